@@ -1,0 +1,51 @@
+// Arenas: memory that is freed all at once. Allocation never returns NULL; when memory runs out, control
+// jumps to the qd_arena_try that encloses it, so that no caller checks and nothing leaks.
+#pragma once
+
+#include "qdot.h"
+
+typedef struct qd_arena qd_arena;
+
+qd_arena *qd_arena_create(void); // NULL when out of memory
+// A scratch arena. It may be freed early, and otherwise goes with its parent.
+qd_arena *qd_arena_child(qd_arena *parent);
+void qd_arena_free(qd_arena *arena);
+
+// Runs `work`, and returns its status or that of an escape. Every public function that allocates goes
+// through it. An escape for want of memory adds its own message.
+qdot_status qd_arena_try(qd_arena *arena, qdot_messages *messages, qdot_status (*work)(void *),
+                         void *context);
+_Noreturn void qd_arena_escape(qd_arena *arena, qdot_status status);
+// Reports an error to the enclosing try's messages, and escapes with QDOT_BAD_MODEL: for exceeded limits.
+_Noreturn void qd_arena_refuse(qd_arena *arena, const char *reason);
+
+// Calls release(resource) when the arena is freed: for files, mappings and other libraries' objects.
+void qd_arena_defer(qd_arena *arena, void (*release)(void *), void *resource);
+
+// Zeroed, and aligned to 32 bytes.
+void *qd_alloc(qd_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+// A larger, zero-padded copy of an allocation, which is given up.
+void *qd_grow(qd_arena *arena, void *old, size_t old_count, size_t count, size_t size)
+    __attribute__((returns_nonnull));
+
+#define QD_NEW(arena, type, count) ((type *)qd_alloc((arena), (size_t)(count), sizeof(type)))
+#define QD_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+// A growing array; all zero is empty. A push may move `at`.
+#define QD_LIST(type)    \
+  struct {               \
+    type *at;            \
+    int count, capacity; \
+  }
+
+void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_t size)
+    __attribute__((returns_nonnull));
+
+#define QD_PUSH(arena, list, ...)                                                                    \
+  do {                                                                                               \
+    __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                                    \
+    (list).at = qd_list_reserve((arena), (list).at, (list).count, &(list).capacity, sizeof pushed_); \
+    (list).at[(list).count++] = pushed_;                                                             \
+  } while (0)
+
+typedef QD_LIST(int) qd_ints;

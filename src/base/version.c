@@ -1,0 +1,3 @@
+#include "qdot.h"
+
+const char *qdot_version(void) { return QDOT_VERSION; }

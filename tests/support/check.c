@@ -1,0 +1,9 @@
+#include "support/check.h"
+
+#include <math.h>
+
+void check_close(double got, double wanted, double tolerance, const char *what, const char *file, int line) {
+  if (fabs(got - wanted) <= tolerance * fmax(1, fabs(wanted))) return;
+  print_error("%s is %.17g, wanted %.17g within %g\n", what, got, wanted, tolerance);
+  _fail(file, line);
+}
