@@ -44,3 +44,6 @@ typedef struct {
 // Reads all of `text` as names joined by *, / and ^, with parentheses: "N*m/A", "s^-1", "kg/(m*s)", "m/s²",
 // "1/s", "°". Names take SI prefixes; a whole name beats a prefixed reading.
 bool qd_unit_parse(qd_arena *arena, const char *text, size_t length, qd_unit *unit, qd_unit_error *error);
+
+// The unit that a word such as "sec", "Degrees" or "kph" stands for; NULL if it is no such word.
+const char *qd_unit_respell(const char *name);
