@@ -7,6 +7,11 @@
 int qd_lu_factor(int n, double *a, int *pivots);
 void qd_lu_solve(int n, const double *lu, const int *pivots, double *x); // x holds the right-hand side
 
+// A = L L' in the lower triangle, in place. False unless each pivot exceeds `margin` times its diagonal
+// entry.
+bool qd_cholesky_factor(int n, double *a, double margin);
+void qd_cholesky_solve(int n, const double *factor, double *x);
+
 // A complete orthogonal decomposition (Householder QR with column pivoting, twice), for any shape and rank.
 typedef struct qd_orthogonal qd_orthogonal;
 
@@ -15,7 +20,7 @@ qd_orthogonal *qd_orthogonal_create(qd_arena *arena, int max_rows, int max_colum
 int qd_orthogonal_factor(qd_orthogonal *d, int rows, int columns, const double *a, double threshold);
 // Pivot k, in falling order of size; also the first one that was dropped. 0 if there is none.
 double qd_orthogonal_pivot(const qd_orthogonal *d, int k);
-// The x of least norm among those that minimize |A x - b|.
+// The x of least norm among those that minimize |A x - b|. `x` may be `b`.
 void qd_orthogonal_solve(qd_orthogonal *d, const double *b, double *x);
 // The same for the transpose of A.
 void qd_orthogonal_solve_transposed(qd_orthogonal *d, const double *b, double *x);
