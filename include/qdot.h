@@ -40,7 +40,8 @@ typedef struct {
   const char *hint;        // a suggested fix, or NULL
   const char *file;        // NULL if the message has no place
   int line, column, width; // from 1, in characters
-  const char *source_line;
+  const char *source_line; // cut short if it is very long
+  int source_column;       // the place in source_line
 } qdot_message;
 
 // Calls add their errors and warnings to a list; pass NULL to drop them. A repeated message is kept once.

@@ -22,7 +22,7 @@ _Noreturn void qd_arena_refuse(qd_arena *arena, const char *reason);
 // Calls release(resource) when the arena is freed: for files, mappings and other libraries' objects.
 void qd_arena_defer(qd_arena *arena, void (*release)(void *), void *resource);
 
-// Zeroed, and aligned to 32 bytes.
+// Zeroed, and aligned to 32 bytes if it is that large.
 void *qd_alloc(qd_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 // A larger, zero-padded copy of an allocation, which is given up.
 void *qd_grow(qd_arena *arena, void *old, size_t old_count, size_t count, size_t size)

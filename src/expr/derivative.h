@@ -1,10 +1,14 @@
 // Derivatives as new nodes of the graph. Jumps count as flat: they are located in time instead.
 #pragma once
 
-#include "expr/graph.h"
+#include "expr/walk.h"
 
 // The partial derivative of one node by its argument k.
 qd_expr qd_local_partial(qd_graph *g, qd_expr e, int k);
+
+// The chain rule through argument k of e: `change` times that partial derivative. It is 0, and not 0 times a
+// value that may not be finite, in a branch of an `if` that is not taken.
+qd_expr qd_chain(qd_graph *g, qd_expr e, int k, qd_expr change);
 
 // d/dt: coordinates and shifts go to their rates and accelerations; parameters, flags and counts are
 // constant; any other variable x gives the node RATE(x), which becomes d/dt of whatever replaces x.
@@ -19,6 +23,9 @@ qd_expr qd_partial(qd_graph *g, qd_expr e, qd_expr var);
 // weights are not differentiated; NULL means ones.
 void qd_reverse(qd_graph *g, const qd_expr *roots, const qd_expr *weights, int count, qd_kind kind, int n,
                 qd_expr *out);
+
+// The same sweep along a path with `count` roots: the derivative by each of its nodes.
+qd_expr *qd_adjoints(qd_graph *g, qd_arena *arena, const qd_path *path, const qd_expr *weights, int count);
 
 typedef struct {
   int index;

@@ -89,6 +89,7 @@ typedef uint32_t qd_uses;
 #define QD_HAS_KINK \
   QD_BIT(QD_N_KINDS) // abs, sign, floor, min, max, a comparison or a table that varies in time
 #define QD_HAS_RATE QD_BIT(QD_N_KINDS + 1)
+#define QD_VARYING (QD_ANY_VAR & ~QD_BIT(QD_PARAM) & ~QD_BIT(QD_MODE))
 #define QD_SHIFTS (QD_BIT(QD_SHIFT) | QD_BIT(QD_SHIFT_RATE) | QD_BIT(QD_SHIFT_ACCEL))
 
 typedef struct {
@@ -111,12 +112,15 @@ typedef struct {
   QD_LIST(const qd_table *) tables;
   qd_exprs slots;      // the hash table
   qd_exprs rates;      // each node's time derivative, once known
+  qd_exprs pending;    // the nodes whose time derivative is being worked out
   qd_exprs visits;     // when each node was last walked
   qd_exprs places;     // each node's position in the latest walk
   uint32_t last_visit; //
 } qd_graph;
 
 qd_graph *qd_graph_create(qd_arena *arena);
+// Extends a list with zeros until it has an entry for every node.
+void qd_graph_cover(qd_graph *g, qd_exprs *list);
 
 // By value, since adding a node may move the others.
 static inline qd_node qd_node_of(const qd_graph *g, qd_expr e) { return g->nodes.at[e]; }
@@ -135,6 +139,8 @@ const qd_constant *qd_constant_of(const qd_graph *g, qd_expr e);
 // Any operator but a leaf or a table; unused arguments are QD_NONE. Fractions are folded exactly, and
 // identities such as x*1, x*0, x - x and sqrt(x^2 + y^2) -> NORM are applied; sin(1) and pi stay as they are.
 qd_expr qd_apply(qd_graph *g, qd_op op, qd_expr a, qd_expr b, qd_expr c);
+// The node just as it is given, for the constructors.
+qd_expr qd_intern(qd_graph *g, qd_node node);
 // `node` with other arguments.
 qd_expr qd_rebuild(qd_graph *g, qd_node node, const qd_expr arg[3]);
 

@@ -10,6 +10,16 @@ qd_exprs qd_walk(qd_graph *g, qd_arena *arena, const qd_expr *roots, int count, 
 // A node's position in a walk, or -1.
 int qd_walk_find(const qd_exprs *walk, qd_expr e);
 
+// A walk with its links as positions in it; -1 for what the filter left out.
+typedef struct {
+  int count;
+  const qd_expr *nodes;
+  int (*args)[3]; // [count]
+  int *roots;
+} qd_path;
+
+qd_path qd_trace(qd_graph *g, qd_arena *arena, const qd_expr *roots, int count, qd_uses filter);
+
 // Gets each node with its arguments already rewritten. Returns its replacement, or QD_NONE to rebuild it.
 typedef qd_expr (*qd_rewriter)(void *context, qd_expr old, const qd_expr arg[3]);
 
