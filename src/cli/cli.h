@@ -1,0 +1,164 @@
+// What a command is, and all that the framework does for one. A command is a file commands/NAME.c that
+// defines `const cli_command cli_command_NAME`. The framework parses its arguments, loads the model and calls
+// `run`; then it prints the messages, frees what was deferred and makes the exit status.
+#pragma once
+
+#include "qdot.h"
+
+#include <stdio.h>
+
+#define CLI_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define CLI_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+// Returns from the calling function unless the call succeeds.
+#define CLI_TRY(call)                     \
+  do {                                    \
+    qdot_status tried_ = (call);          \
+    if (tried_ != QDOT_OK) return tried_; \
+  } while (0)
+
+typedef struct cli_context cli_context;
+
+typedef struct {
+  const char *name;  // "--every", "-o"
+  const char *value; // "DT"; NULL for a flag
+  const char *help;
+  bool repeats;
+} cli_option;
+
+enum { CLI_ANY_NUMBER = 1 << 30 };
+
+typedef struct {
+  const char *name;
+  const char *summary;              // one line, in lower case
+  const char *description;          // further lines for --help, each ending in a newline; or NULL
+  const char *examples;             // command lines for --help, each ending in a newline
+  const char *arguments;            // those after MODEL, as in "EXPR..."; or NULL
+  int min_arguments, max_arguments; // after MODEL
+  const cli_option *options;        // besides --set, --tol and --json; ends with {0}; or NULL
+  bool takes_where;                 // --at, --until, --for, --equilibrium, --steady
+  bool needs_no_model;
+  qdot_status (*run)(cli_context *cli);
+} cli_command;
+
+typedef enum { CLI_START, CLI_AT, CLI_UNTIL, CLI_EQUILIBRIUM, CLI_STEADY } cli_where_kind;
+
+typedef struct {
+  cli_where_kind kind;
+  double t;          // of --at; for --until, of --for, or 0 for the model's duration
+  const char *until; // the condition, or NULL
+} cli_where;
+
+typedef struct {
+  const char *const *at;
+  int count;
+} cli_strings;
+
+struct cli_context {
+  const cli_command *command;
+  const qdot_model *model; // with the settings applied
+  qdot_messages *messages; // for every library call; printed when the command ends
+  cli_strings arguments;   // after MODEL
+  cli_strings settings;    // of --set
+  cli_where where;
+  double tolerance;
+  bool json;
+  bool colour;         // on standard output
+  double load_seconds; // spent reading the model
+
+  // The framework's own.
+  struct cli_given *given;
+  int n_given;
+  struct cli_deferred *deferred;
+  struct cli_input *inputs;
+  int n_messages_printed;
+};
+
+extern const cli_command *const cli_commands[]; // ends with NULL
+
+// The whole program, for a list of commands that ends with NULL. Returns the exit status.
+int cli_main(const cli_command *const *commands, int argc, char **argv);
+
+// ---- Options. The readers leave their result alone when the option is absent. ----
+
+bool cli_has(const cli_context *cli, const char *option);
+const char *cli_value(const cli_context *cli, const char *option); // NULL if absent
+cli_strings cli_values(cli_context *cli, const char *option);
+// `like` is a unit of the right dimension, as for qdot_quantity_parse.
+qdot_status cli_quantity(cli_context *cli, const char *option, const char *like, double *value);
+qdot_status cli_positive(cli_context *cli, const char *option, const char *like, double *value);
+qdot_status cli_integer(cli_context *cli, const char *option, int64_t low, int64_t high, int64_t *value);
+// `choices` ends with NULL.
+qdot_status cli_choice(cli_context *cli, const char *option, const char *const *choices, int *index);
+// Reads `text`, a part of an option's value, as LOW:HIGH, or as LOW:HIGH:N if `count` is not NULL.
+qdot_status cli_range(cli_context *cli, const char *option, const char *text, const char *like, double *low,
+                      double *high, int64_t *count);
+
+// ---- Memory, freed in reverse order when the command ends. Running out ends the program cleanly. ----
+
+void *cli_alloc(cli_context *cli, size_t count, size_t size) __attribute__((returns_nonnull)); // zeroed
+char *cli_format(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
+void cli_defer(cli_context *cli, void (*release)(void *), void *resource);
+
+// ---- Messages and progress, on standard error ----
+
+// Prints an error after the library's messages so far, and returns `status`.
+qdot_status cli_fail(cli_context *cli, qdot_status status, const char *format, ...) CLI_PRINTF(3);
+void cli_warn(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
+void cli_note(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
+void cli_print_messages(cli_context *cli); // those not printed yet
+
+// Shows progress on a terminal after a second, and cancels on Ctrl-C or a closed pipe. Until this has been
+// called, those end the program at once. Report from one thread at a time.
+qdot_progress cli_progress(void);
+double cli_clock(void); // seconds
+
+// ---- Results for people, on standard output. A failed write is reported when the command ends. ----
+
+typedef enum { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_RED, CLI_GREEN, CLI_YELLOW, CLI_CYAN } cli_style;
+
+const char *cli_styled(cli_context *cli, cli_style style, const char *text);
+const char *cli_number(cli_context *cli, double value); // to 7 digits
+int cli_width(const char *text);                        // in terminal cells
+void cli_heading(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
+
+// An indented table. `alignment` has an `l` or an `r` for each column; tabs part the cells of a row.
+typedef struct cli_table cli_table;
+
+cli_table *cli_table_create(cli_context *cli, const char *alignment);
+void cli_table_header(cli_table *table, const char *format, ...) CLI_PRINTF(2);
+void cli_table_row(cli_table *table, const char *format, ...) CLI_PRINTF(2);
+void cli_table_print(const cli_table *table);
+
+// ---- Results for programs ----
+
+// Prints JSON text from the library; NULL means that memory ran out.
+qdot_status cli_print_json(cli_context *cli, const char *json);
+// One cell, quoted where needed. Text that a spreadsheet would take for a formula gets a leading apostrophe.
+void cli_csv_text(FILE *file, const char *text);
+void cli_csv_header(FILE *file, const char *name, const char *unit); // "name [unit]", or "name"
+void cli_csv_number(FILE *file, double value);                       // empty if not finite
+
+// ---- Output files ----
+
+// A file is written beside its target and renamed when complete, so a failure leaves an earlier one intact.
+// "-", devices and pipes are written directly.
+typedef struct {
+  FILE *file;
+  bool keeps_partial; // set it for rows: those of a failed or cancelled command go to FILE.partial
+  const char *path;
+  const char *target, *temporary; // NULL when written directly
+  bool is_standard_output;
+} cli_output;
+
+// Names a file that the command reads, which no output may replace. The model is named already.
+void cli_protect(cli_context *cli, const char *path);
+// Finds the path's extension among `extensions` ("csv", ..., NULL). "-" and devices take the first.
+qdot_status cli_output_kind(cli_context *cli, const char *path, const char *const *extensions, int *index);
+// Open before a long job, so that a bad path fails early. One that is never closed is discarded.
+qdot_status cli_output_open(cli_context *cli, const char *path, cli_output **output);
+// Keeps or discards the file, by the command's status so far. Returns that status, or that of a failed write.
+// A writer that sees ferror(file) should stop and call this, which reports the cause.
+qdot_status cli_output_close(cli_context *cli, cli_output *output, qdot_status status);
+// Opens, writes and closes.
+qdot_status cli_output_write(cli_context *cli, const char *path, const void *bytes, size_t length);

@@ -1,0 +1,32 @@
+// Loads the command's model, from a file or from standard input.
+#include "framework.h"
+
+#include <errno.h>
+#include <string.h>
+
+// More than the library accepts, so that it is the one to refuse a larger text.
+enum { MAX_INPUT_BYTES = 17 << 20 };
+
+static void free_model(void *model) { qdot_model_free(model); }
+
+static qdot_status parse_standard_input(cli_context *cli, qdot_model **model) {
+  char *text = cli_alloc(cli, MAX_INPUT_BYTES, 1);
+  size_t length = fread(text, 1, MAX_INPUT_BYTES, stdin);
+  if (ferror(stdin)) return cli_fail(cli, QDOT_BAD_MODEL, "cannot read standard input: %s", strerror(errno));
+  return qdot_model_parse("<stdin>", text, length, cli->settings.at, cli->settings.count, model,
+                          cli->messages);
+}
+
+qdot_status cli_load_model(cli_context *cli, const char *path) {
+  double start = cli_clock();
+  bool is_standard_input = strcmp(path, "-") == 0;
+  qdot_model *model = NULL;
+  CLI_TRY(is_standard_input
+              ? parse_standard_input(cli, &model)
+              : qdot_model_load(path, cli->settings.at, cli->settings.count, &model, cli->messages));
+  cli_defer(cli, free_model, model);
+  cli->model = model;
+  cli->load_seconds = cli_clock() - start;
+  cli_protect(cli, is_standard_input ? "/dev/stdin" : path);
+  return QDOT_OK;
+}
