@@ -20,3 +20,12 @@ void qd_start_params(qd_start *start, double *params);
 // Writes the coordinates, velocities and states at t = 0. Guesses move as little as will satisfy the
 // constraints (least squares); given values that contradict them are an error that names the constraint.
 qdot_status qd_start_assemble(qd_start *start, const double *params, double *y, qdot_messages *messages);
+
+// Lets assembly move every start value, as if all were guesses.
+void qd_start_loosen(qd_start *start);
+// The number of independent constraints, at an ordinary position near the assembled start `y`.
+int qd_start_count_constraints(qd_start *start, const double *y);
+
+// Which coordinates are angles: those without a dimension or, in a model without units, those that reach a
+// sine, cosine or tangent in the given expressions.
+bool *qd_find_angles(qd_arena *arena, const qd_model *model, const qd_expr *roots, int count);
