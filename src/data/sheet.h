@@ -41,6 +41,7 @@ typedef struct {
 } qd_sheet_rows;
 
 // Reads the series' values into the sheet's arena. Rows in which all of them are empty are left out.
+// A sheet is read once.
 bool qd_sheet_read(qd_sheet *sheet, qd_series *series, int n_series, qd_sheet_rows *rows,
                    qdot_messages *messages);
 
