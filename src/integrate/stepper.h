@@ -44,13 +44,14 @@ qd_stepper *qd_stepper_create(qd_arena *arena, const qd_ode *ode, double toleran
 
 // Begins a run, forgetting all earlier ones. `span` is about how long it will last.
 void qd_stepper_start(qd_stepper *stepper, double t, const double *y, double span);
-// Goes on from a switch, where f or y may have jumped. Scales, stiffness and step size are remembered.
+// Goes on from a switch, where f or y may have jumped. Scales and the step size are remembered.
 void qd_stepper_restart(qd_stepper *stepper, double t, const double *y);
 // Replaces y at the end of the last step by a value within the tolerance of it (a projection). The next step
 // starts there; the last one can no longer be interpolated.
 void qd_stepper_correct(qd_stepper *stepper, const double *y);
 
-// Takes one accepted step. It never passes t_limit, and ends on it exactly if it gets there.
+// Takes one accepted step. It never passes t_limit, and ends on it exactly if it gets there. The last call of
+// f is at the new t and y. After a failure, t and y are as before, and nothing can be interpolated.
 qd_step_result qd_stepper_step(qd_stepper *stepper, double t_limit);
 // The solution at a time in the last step, to the tolerance. The first call in a step may evaluate f.
 void qd_stepper_interpolate(qd_stepper *stepper, double t, double *y);
