@@ -33,6 +33,9 @@ typedef struct {
   // and the `slow` ones. Both live in the frame.
   qd_uses fixed, slow;
   bool interpret; // use the tape
+  // Round each operation as it is written, for values that are printed. Otherwise products are regrouped
+  // and fused, and x / k becomes x * (1 / k), except just ahead of a jump or the edge of a domain.
+  bool exact;
   // Every number in the three arrays is QD_LANES numbers side by side. No lane depends on another.
   bool lanes;
 } qd_kernel_spec;
