@@ -31,7 +31,7 @@ void qd_accuracy_create(qd_arena *arena, qd_method *method, double tolerance) {
 
 void qd_accuracy_reset(qd_method *method) {
   qd_accuracy *accuracy = &method->accuracy;
-  for (int i = 0; i < method->n_vectors * QD_WIDTH; i++) {
+  for (int i = 0; i < method->n_packs * QD_WIDTH; i++) {
     accuracy->floor[i] = least_floor;
     accuracy->birth[i] = NAN;
   }

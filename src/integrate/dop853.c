@@ -15,28 +15,28 @@ enum { CRAWL_LIMIT = 1000000, CRAWL_PER_UNDEFINED = 1000 };
 
 void qd_explicit_create(qd_arena *arena, qd_method *method) {
   qd_explicit *rk = &method->rk;
-  int count = method->n_vectors;
-  rk->k = QD_NEW(arena, qd_vector, QD_STAGES * count);
-  rk->dense = QD_NEW(arena, qd_vector, QD_DENSE_TERMS * count);
-  rk->before = QD_NEW(arena, qd_vector, count);
-  rk->after = QD_NEW(arena, qd_vector, count);
-  rk->stage = QD_NEW(arena, qd_vector, count);
-  rk->error5 = QD_NEW(arena, qd_vector, count);
-  rk->error3 = QD_NEW(arena, qd_vector, count);
+  int count = method->n_packs;
+  rk->k = QD_NEW(arena, qd_pack, QD_STAGES * count);
+  rk->dense = QD_NEW(arena, qd_pack, QD_DENSE_TERMS * count);
+  rk->before = QD_NEW(arena, qd_pack, count);
+  rk->after = QD_NEW(arena, qd_pack, count);
+  rk->stage = QD_NEW(arena, qd_pack, count);
+  rk->error5 = QD_NEW(arena, qd_pack, count);
+  rk->error3 = QD_NEW(arena, qd_pack, count);
 }
 
-QD_INLINE qd_vector *stage_rate(const qd_method *method, int stage) {
-  return method->rk.k + (ptrdiff_t)stage * method->n_vectors;
+QD_INLINE qd_pack *stage_rate(const qd_method *method, int stage) {
+  return method->rk.k + (ptrdiff_t)stage * method->n_packs;
 }
 
 QD_INLINE void take_stage(qd_stepper *stepper, int stage, double t, double h) {
   const qd_method *method = stepper->method;
   const qd_explicit rk = method->rk;
-  ptrdiff_t stride = method->n_vectors;
-  const qd_vector *newest = stage_rate(method, stage - 1);
-  for (int i = 0, count = method->n_driving_vectors; i < count; i++)
+  ptrdiff_t stride = method->n_packs;
+  const qd_pack *newest = stage_rate(method, stage - 1);
+  for (int i = 0, count = method->n_driving_packs; i < count; i++)
     rk.stage[i] =
-        qd_stage_argument(stage, rk.before[i], qd_splat(h), rk.k + i, stride, qd_vector_gather(newest + i));
+        qd_stage_argument(stage, rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(newest + i));
   qd_evaluate(stepper, t + qd_nodes[stage] * h, (double *)rk.stage, (double *)stage_rate(method, stage));
 }
 
@@ -46,44 +46,44 @@ QD_INLINE void attempt(qd_stepper *stepper, double h) {
   for (int stage = 1; stage < QD_END_STAGE; stage++) take_stage(stepper, stage, stepper->t, h);
 
   const qd_explicit rk = stepper->method->rk;
-  ptrdiff_t stride = stepper->method->n_vectors;
+  ptrdiff_t stride = stepper->method->n_packs;
   const int last = QD_END_STAGE - 1;
   for (int i = 0; i < stride; i++) {
-    const qd_vector *k = rk.k + i;
-    qd_vector newest = qd_vector_gather(k + last * stride);
+    const qd_pack *k = rk.k + i;
+    qd_pack newest = qd_pack_gather(k + last * stride);
     // The change is summed first, so that the state is rounded once.
-    qd_vector mean = qd_stage_sum(qd_couplings[QD_END_STAGE], last, k, stride);
-    qd_vector error5 = qd_stage_sum(qd_error5, last, k, stride);
-    qd_vector error3 = qd_stage_sum(qd_error3, last, k, stride);
+    qd_pack mean = qd_stage_sum(qd_couplings[QD_END_STAGE], last, k, stride);
+    qd_pack error5 = qd_stage_sum(qd_error5, last, k, stride);
+    qd_pack error3 = qd_stage_sum(qd_error3, last, k, stride);
     rk.after[i] = rk.before[i] + h * (mean + qd_couplings[QD_END_STAGE][last] * newest);
     rk.error5[i] = error5 + qd_error5[last] * newest;
     rk.error3[i] = error3 + qd_error3[last] * newest;
   }
 }
 
-// The error that a vector of variables may have in the attempted step.
-QD_INLINE qd_vector allowance(const qd_stepper *stepper, int i, double h) {
+// The error that a pack of variables may have in the attempted step.
+QD_INLINE qd_pack allowance(const qd_stepper *stepper, int i, double h) {
   const qd_accuracy *accuracy = &stepper->method->accuracy;
-  qd_vector known = qd_vector_max(((qd_vector *)stepper->scale)[i], ((qd_vector *)accuracy->floor)[i]);
-  qd_vector size = qd_vector_max(known, qd_vector_abs(stepper->method->rk.after[i]));
-  return accuracy->tolerance * size + h * ((qd_vector *)accuracy->noise)[i];
+  qd_pack known = qd_pack_max(((qd_pack *)stepper->scale)[i], ((qd_pack *)accuracy->floor)[i]);
+  qd_pack size = qd_pack_max(known, qd_pack_abs(stepper->method->rk.after[i]));
+  return accuracy->tolerance * size + h * ((qd_pack *)accuracy->noise)[i];
 }
 
 // The square of the worst error over its allowance: e5^4 / (e5^2 + e3^2/100). NaN if the step is undefined.
 QD_INLINE double squared_error(const qd_stepper *stepper, double h) {
   const qd_explicit *rk = &stepper->method->rk;
-  qd_vector worst5 = {0};
-  qd_vector worst3 = {0};
-  qd_vector poison = {0};
-  for (int i = 0; i < stepper->method->n_vectors; i++) {
-    qd_vector weight = h / allowance(stepper, i, h);
-    worst5 = qd_vector_max(worst5, qd_vector_abs(rk->error5[i]) * weight);
-    worst3 = qd_vector_max(worst3, qd_vector_abs(rk->error3[i]) * weight);
+  qd_pack worst5 = {0};
+  qd_pack worst3 = {0};
+  qd_pack poison = {0};
+  for (int i = 0; i < stepper->method->n_packs; i++) {
+    qd_pack weight = h / allowance(stepper, i, h);
+    worst5 = qd_pack_max(worst5, qd_pack_abs(rk->error5[i]) * weight);
+    worst3 = qd_pack_max(worst3, qd_pack_abs(rk->error3[i]) * weight);
     poison += 0 * rk->after[i];
   }
-  double e5 = qd_min(qd_vector_largest(worst5), 1e50);
-  double e3 = qd_min(qd_vector_largest(worst3), 1e50);
-  return (e5 * e5) * (e5 * e5) / (e5 * e5 + 0.01 * e3 * e3 + 1e-100) + qd_vector_sum(poison);
+  double e5 = qd_min(qd_pack_largest(worst5), 1e50);
+  double e3 = qd_min(qd_pack_largest(worst3), 1e50);
+  return (e5 * e5) * (e5 * e5) / (e5 * e5 + 0.01 * e3 * e3 + 1e-100) + qd_pack_sum(poison);
 }
 
 // The error goes as h^8.
@@ -143,26 +143,26 @@ static qd_step_result give_up(qd_stepper *stepper) {
 // Evaluates the rate at the end of the step. False if it has none.
 QD_INLINE bool close_step(qd_stepper *stepper, double t) {
   const qd_method *method = stepper->method;
-  qd_vector *rate = stage_rate(method, QD_END_STAGE);
+  qd_pack *rate = stage_rate(method, QD_END_STAGE);
   qd_evaluate(stepper, t, (double *)method->rk.after, (double *)rate);
-  qd_vector poison = {0};
-  for (int i = 0; i < method->n_vectors; i++) {
-    qd_vector whole = qd_vector_gather(rate + i);
+  qd_pack poison = {0};
+  for (int i = 0; i < method->n_packs; i++) {
+    qd_pack whole = qd_pack_gather(rate + i);
     rate[i] = whole;
     poison += 0 * whole;
   }
-  return qd_vector_sum(poison) == 0;
+  return qd_pack_sum(poison) == 0;
 }
 
 QD_INLINE void accept(qd_stepper *stepper, double t) {
   qd_method *method = stepper->method;
-  const qd_vector *after = method->rk.after;
-  const qd_vector *rate = stage_rate(method, QD_END_STAGE);
-  qd_vector *scale = (qd_vector *)stepper->scale;
-  for (int i = 0, count = method->n_vectors; i < count; i++) {
-    ((qd_vector *)stepper->y)[i] = after[i];
-    ((qd_vector *)stepper->rate)[i] = rate[i];
-    scale[i] = qd_vector_max(scale[i], qd_vector_abs(after[i]));
+  const qd_pack *after = method->rk.after;
+  const qd_pack *rate = stage_rate(method, QD_END_STAGE);
+  qd_pack *scale = (qd_pack *)stepper->scale;
+  for (int i = 0, count = method->n_packs; i < count; i++) {
+    ((qd_pack *)stepper->y)[i] = after[i];
+    ((qd_pack *)stepper->rate)[i] = rate[i];
+    scale[i] = qd_pack_max(scale[i], qd_pack_abs(after[i]));
   }
   bool crawling = t - stepper->t < crawl_share * method->span;
   method->crawl = crawling ? method->crawl + 1 : 0;
@@ -183,9 +183,9 @@ QD_INLINE void plan_next_step(qd_explicit *rk, double h, double factor, bool rej
 QD_VECTORIZED static qd_step_result take_step(qd_stepper *stepper, double t_limit) {
   qd_method *method = stepper->method;
   qd_explicit *rk = &method->rk;
-  for (int i = 0, count = method->n_vectors; i < count; i++) {
-    rk->before[i] = ((qd_vector *)stepper->y)[i];
-    rk->k[i] = ((qd_vector *)stepper->rate)[i];
+  for (int i = 0, count = method->n_packs; i < count; i++) {
+    rk->before[i] = ((qd_pack *)stepper->y)[i];
+    rk->k[i] = ((qd_pack *)stepper->rate)[i];
   }
   rk->has_dense = false;
   rk->h = qd_min(rk->h, qd_longest_step(stepper));
@@ -220,7 +220,7 @@ QD_INLINE void fit_dense_output(qd_stepper *stepper) {
 #pragma GCC unroll 4
   for (int stage = QD_END_STAGE + 1; stage < QD_STAGES; stage++)
     take_stage(stepper, stage, stepper->t_before, h);
-  for (ptrdiff_t i = 0, count = method->n_vectors; i < count; i++)
+  for (ptrdiff_t i = 0, count = method->n_packs; i < count; i++)
     qd_dense_fit(rk->dense + i * QD_DENSE_TERMS, rk->before[i], rk->after[i], qd_splat(h), rk->k + i, count);
   rk->has_dense = true;
 }
@@ -228,10 +228,10 @@ QD_INLINE void fit_dense_output(qd_stepper *stepper) {
 QD_VECTORIZED static void interpolate(qd_stepper *stepper, double t, double *y) {
   const qd_explicit *rk = &stepper->method->rk;
   if (!rk->has_dense) fit_dense_output(stepper);
-  qd_vector x = qd_splat((t - stepper->t_before) / (stepper->t - stepper->t_before));
+  qd_pack x = qd_splat((t - stepper->t_before) / (stepper->t - stepper->t_before));
   int left = stepper->method->ode.n;
   for (ptrdiff_t i = 0; left > 0; i++, left -= QD_WIDTH, y += QD_WIDTH) {
-    qd_vector value = qd_dense_value(rk->dense + i * QD_DENSE_TERMS, rk->before[i], x);
+    qd_pack value = qd_dense_value(rk->dense + i * QD_DENSE_TERMS, rk->before[i], x);
     y[0] = value[0];
     if (left > 1) y[1] = value[1];
     if (left > 2) y[2] = value[2];

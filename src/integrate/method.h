@@ -2,9 +2,9 @@
 // vectors.
 #pragma once
 
+#include "integrate/pack.h"
 #include "integrate/stepper.h"
 #include "integrate/tableau.h"
-#include "integrate/vector.h"
 
 enum { QD_DENSE_TERMS = 3 + QD_DENSE_ROWS };
 
@@ -20,11 +20,11 @@ typedef struct {
 } qd_accuracy;
 
 typedef struct {
-  qd_vector *k;               // [QD_STAGES][n_vectors]
-  qd_vector *before, *after;  // the state at both ends of the step
-  qd_vector *stage;           // the argument of the latest stage
-  qd_vector *error5, *error3; // per unit of time
-  qd_vector *dense;           // [n_vectors][QD_DENSE_TERMS]
+  qd_pack *k;               // [QD_STAGES][n_packs]
+  qd_pack *before, *after;  // the state at both ends of the step
+  qd_pack *stage;           // the argument of the latest stage
+  qd_pack *error5, *error3; // per unit of time
+  qd_pack *dense;           // [n_packs][QD_DENSE_TERMS]
   bool has_dense;
   double h;         // the next step
   double h_limited; // the latest one that the error decided, to restart with
@@ -44,7 +44,7 @@ typedef struct qd_stiff qd_stiff;
 
 typedef struct qd_method {
   qd_ode ode;
-  int n_vectors, n_driving_vectors;
+  int n_packs, n_driving_packs;
   double t_start, span;
   int crawl; // how long the steps have been too short ever to finish the run
   qd_accuracy accuracy;
@@ -76,7 +76,7 @@ QD_INLINE double qd_run_length(const qd_stepper *stepper) {
 QD_INLINE double qd_longest_step(const qd_stepper *stepper) { return qd_run_length(stepper) / 32; }
 
 static inline double *qd_padded_array(qd_arena *arena, const qd_method *method) {
-  return (double *)QD_NEW(arena, qd_vector, method->n_vectors);
+  return (double *)QD_NEW(arena, qd_pack, method->n_packs);
 }
 
 // ---- accuracy.c ----

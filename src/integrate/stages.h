@@ -1,5 +1,5 @@
-// The arithmetic of DOP853 on one vector of the state. `k` points at that vector's first stage, and the
-// stages are `stride` vectors apart.
+// The arithmetic of DOP853 on one pack of the state. `k` points at that pack's first stage, and the
+// stages are `stride` packs apart.
 #pragma once
 
 #include "integrate/method.h"
@@ -7,8 +7,8 @@
 #include <stddef.h>
 
 // The sum of row[j] k[j] over the first `count` stages.
-QD_INLINE qd_vector qd_stage_sum(const double *row, int count, const qd_vector *k, ptrdiff_t stride) {
-  qd_vector sum = row[0] * k[0];
+QD_INLINE qd_pack qd_stage_sum(const double *row, int count, const qd_pack *k, ptrdiff_t stride) {
+  qd_pack sum = row[0] * k[0];
 #pragma GCC unroll 16
   for (int j = 1; j < count; j++)
     if (row[j] != 0) sum += row[j] * k[j * stride];
@@ -16,15 +16,15 @@ QD_INLINE qd_vector qd_stage_sum(const double *row, int count, const qd_vector *
 }
 
 // The argument of a stage. The stage before it comes last, as all else can be summed while it is computed.
-QD_INLINE qd_vector qd_stage_argument(int stage, qd_vector y, qd_vector h, const qd_vector *k,
-                                      ptrdiff_t stride, qd_vector newest) {
+QD_INLINE qd_pack qd_stage_argument(int stage, qd_pack y, qd_pack h, const qd_pack *k, ptrdiff_t stride,
+                                    qd_pack newest) {
   if (stage > 1) y += h * qd_stage_sum(qd_couplings[stage], stage - 1, k, stride);
   return y + (h * qd_couplings[stage][stage - 1]) * newest;
 }
 
-QD_INLINE void qd_dense_fit(qd_vector *terms, qd_vector before, qd_vector after, qd_vector h,
-                            const qd_vector *k, ptrdiff_t stride) {
-  qd_vector change = after - before;
+QD_INLINE void qd_dense_fit(qd_pack *terms, qd_pack before, qd_pack after, qd_pack h, const qd_pack *k,
+                            ptrdiff_t stride) {
+  qd_pack change = after - before;
   terms[0] = change;
   terms[1] = h * k[0] - change;
   terms[2] = 2 * change - h * (k[0] + k[QD_END_STAGE * stride]);
@@ -34,10 +34,10 @@ QD_INLINE void qd_dense_fit(qd_vector *terms, qd_vector before, qd_vector after,
 }
 
 // The state at the fraction x of the step: before + x (T0 + (1 - x) (T1 + x (T2 + ...))).
-QD_INLINE qd_vector qd_dense_value(const qd_vector *terms, qd_vector before, qd_vector x) {
-  qd_vector rest = 1 - x;
-  qd_vector both = x * rest;
-  qd_vector sum = terms[5] + x * terms[6];
+QD_INLINE qd_pack qd_dense_value(const qd_pack *terms, qd_pack before, qd_pack x) {
+  qd_pack rest = 1 - x;
+  qd_pack both = x * rest;
+  qd_pack sum = terms[5] + x * terms[6];
   sum = (terms[3] + x * terms[4]) + both * sum;
   sum = (terms[1] + x * terms[2]) + both * sum;
   return (before + x * terms[0]) + both * sum;

@@ -10,8 +10,8 @@ qd_stepper *qd_stepper_create(qd_arena *arena, const qd_ode *ode, double toleran
   qd_method *method = QD_NEW(arena, qd_method, 1);
   stepper->method = method;
   method->ode = *ode;
-  method->n_vectors = qd_vectors_for(ode->n > 0 ? ode->n : 1);
-  method->n_driving_vectors = qd_vectors_for(ode->n_driving);
+  method->n_packs = qd_packs_for(ode->n > 0 ? ode->n : 1);
+  method->n_driving_packs = qd_packs_for(ode->n_driving);
   stepper->y = qd_padded_array(arena, method);
   stepper->rate = qd_padded_array(arena, method);
   stepper->scale = qd_padded_array(arena, method);

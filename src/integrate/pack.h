@@ -1,0 +1,45 @@
+// Packs: four doubles at once, in a vector register where there is one.
+#pragma once
+
+#include <stdint.h>
+
+enum { QD_WIDTH = 4 };
+
+typedef double qd_pack __attribute__((vector_size(QD_WIDTH * sizeof(double)), may_alias));
+typedef int64_t qd_mask __attribute__((vector_size(QD_WIDTH * sizeof(int64_t))));
+
+// Such a function is compiled twice, and the loader picks the AVX2 and FMA version where it can run.
+#if defined(__x86_64__) && !defined(__clang__)
+#define QD_VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define QD_VECTORIZED
+#endif
+
+// Helpers must be inlined to share their caller's instruction set.
+#define QD_INLINE static inline __attribute__((always_inline))
+
+QD_INLINE int qd_packs_for(int count) { return (count + QD_WIDTH - 1) / QD_WIDTH; }
+
+QD_INLINE qd_pack qd_splat(double x) { return (qd_pack){x, x, x, x}; }
+
+QD_INLINE qd_pack qd_pack_abs(qd_pack x) { return (qd_pack)((qd_mask)x & INT64_MAX); }
+
+QD_INLINE qd_pack qd_pack_select(qd_mask which, qd_pack yes, qd_pack no) {
+  return (qd_pack)(((qd_mask)yes & which) | ((qd_mask)no & ~which));
+}
+
+// b where either is NaN.
+QD_INLINE qd_pack qd_pack_max(qd_pack a, qd_pack b) { return qd_pack_select(a > b, a, b); }
+
+QD_INLINE double qd_max(double a, double b) { return a > b ? a : b; }
+QD_INLINE double qd_min(double a, double b) { return a < b ? a : b; }
+
+QD_INLINE double qd_pack_largest(qd_pack x) { return qd_max(qd_max(x[0], x[1]), qd_max(x[2], x[3])); }
+QD_INLINE double qd_pack_sum(qd_pack x) { return (x[0] + x[1]) + (x[2] + x[3]); }
+
+// Reads numbers that have just been stored one by one. A single wide load would stall until they reach the
+// cache.
+QD_INLINE qd_pack qd_pack_gather(const qd_pack *from) {
+  const volatile double *x = (const volatile double *)from;
+  return (qd_pack){x[0], x[1], x[2], x[3]};
+}
