@@ -107,10 +107,13 @@ qdot_status cli_fail(cli_context *cli, qdot_status status, const char *format, .
 void cli_warn(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
 void cli_note(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
 void cli_print_messages(cli_context *cli); // those not printed yet
+// "; did you mean 'NAME'?", or "" if no candidate is near.
+const char *cli_suggestion(cli_context *cli, const char *name, const char *const *candidates, int count);
 
 // Shows progress on a terminal after a second, and cancels on Ctrl-C or a closed pipe. Until this has been
 // called, those end the program at once. Report from one thread at a time.
 qdot_progress cli_progress(void);
+bool cli_cancelled(void);
 double cli_clock(void); // seconds
 
 // ---- Results for people, on standard output. A failed write is reported when the command ends. ----

@@ -13,8 +13,6 @@ extern const cli_option cli_common_options[], cli_where_options[];
 bool cli_asks_for_help(int argc, char **argv);
 // Fills in the context from the words after the command's name. MODEL is the first argument.
 qdot_status cli_parse(cli_context *cli, int argc, char **argv);
-// "; did you mean 'NAME'?", or "" if no candidate is near.
-const char *cli_suggestion(cli_context *cli, const char *name, const char *const *candidates, int count);
 
 // values.c
 qdot_status cli_read_common_options(cli_context *cli);
@@ -42,7 +40,6 @@ qdot_status cli_finish_standard_output(cli_context *cli, qdot_status status);
 // signals.c
 void cli_catch_signals(void);
 void cli_allow_cancelling(void);
-bool cli_cancelled(void);
 void cli_end_if_signalled(void);
 void cli_remove_on_abort(const char *path);
 void cli_keep_on_abort(const char *path);

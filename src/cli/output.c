@@ -145,7 +145,7 @@ static int keep_partial(cli_context *cli, cli_output *output) {
   const char *partial = cli_format(cli, "%s.partial", output->path);
   if (is_input(cli, partial)) return EEXIST;
   int cause = move_into_place(output, partial);
-  if (!cause) cli_note(cli, "the rows computed so far are in '%s'", partial);
+  if (!cause) cli_note(cli, "what was computed so far is in '%s'", partial);
   return cause;
 }
 

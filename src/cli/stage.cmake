@@ -13,10 +13,28 @@ file(CONFIGURE OUTPUT generated/commands.c @ONLY CONTENT [[
 const cli_command *const cli_commands[] = {@command_addresses@NULL};
 ]])
 
+# The examples are built in, as strings of hexadecimal escapes.
+file(GLOB example_files CONFIGURE_DEPENDS examples/*.qdot)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${example_files})
+set(example_entries "")
+foreach(path IN LISTS example_files)
+  get_filename_component(name ${path} NAME_WE)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escapes "${bytes}")
+  string(APPEND example_entries "    {\"${name}\", \"${escapes}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/examples.c @ONLY CONTENT [[
+#include "examples.h"
+const cli_example cli_examples[] = {
+@example_entries@};
+const int cli_n_examples = sizeof cli_examples / sizeof cli_examples[0];
+]])
+
 # All but main, so that qdot-mpi can share it.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
-add_library(qdot_cli STATIC ${cli_sources} ${command_sources} ${PROJECT_BINARY_DIR}/generated/commands.c)
+add_library(qdot_cli STATIC ${cli_sources} ${command_sources}
+  ${PROJECT_BINARY_DIR}/generated/commands.c ${PROJECT_BINARY_DIR}/generated/examples.c)
 target_include_directories(qdot_cli PUBLIC src/cli)
 target_link_libraries(qdot_cli PUBLIC qdot_core)
 

@@ -1,0 +1,195 @@
+#include "run.h"
+#include "qdot/report.h"
+
+#include <string.h>
+
+enum { MAX_DEFAULT_CHARTS = 3 };
+
+typedef enum { CSV, JSON, SVG, PNG, PDF, HTML } output_kind;
+
+static const char *const extensions[] = {"csv", "json", "svg", "png", "pdf", "html", NULL};
+
+typedef struct {
+  cli_chart **at;
+  int count;
+} chart_list;
+
+static void free_run(void *run) { qdot_run_free(run); }
+
+static qdot_status create_run(cli_context *cli, const qdot_run_options *options, qdot_run **run) {
+  CLI_TRY(qdot_run_create(cli->model, options, run, cli->messages));
+  cli_defer(cli, free_run, *run);
+  cli_print_messages(cli);
+  return QDOT_OK;
+}
+
+// Also for a run that failed, as far as it got.
+static qdot_status print_result(cli_context *cli, qdot_run *run, chart_list charts, qdot_status status) {
+  const qdot_run_info *info = qdot_run_describe(run);
+  if (!info->final || (status != QDOT_OK && status != QDOT_NO_SOLUTION)) return status;
+  if (cli->json) {
+    CLI_TRY(cli_print_json(cli, qdot_run_json(run)));
+    return status;
+  }
+  for (int i = 0; i < charts.count; i++) cli_chart_print(cli, charts.at[i]);
+  cli_print_run_summary(cli, info);
+  return status;
+}
+
+// ---- In the terminal ----
+
+// The first comma outside parentheses and brackets, or NULL.
+static const char *outer_comma(const char *text) {
+  for (int depth = 0; *text; text++) {
+    if (*text == ',' && depth == 0) return text;
+    depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+  }
+  return NULL;
+}
+
+static qdot_status request_plots(cli_context *cli, cli_strings plots, qdot_run_options *options) {
+  const char **expressions = cli_alloc(cli, 2 * (size_t)plots.count, sizeof *expressions);
+  for (int i = 0; i < plots.count; i++) {
+    const char *pair = plots.at[i], *comma = outer_comma(pair);
+    if (!comma || outer_comma(comma + 1))
+      return cli_fail(cli, QDOT_BAD_ARGUMENT, "--plot needs two expressions X,Y, as in t,x; not '%s'", pair);
+    expressions[2 * i] = cli_format(cli, "%.*s", (int)(comma - pair), pair);
+    expressions[2 * i + 1] = comma + 1 + strspn(comma + 1, " ");
+  }
+  options->expressions = expressions;
+  options->n_expressions = 2 * plots.count;
+  return QDOT_OK;
+}
+
+static qdot_status requested_charts(cli_context *cli, const qdot_run_info *run,
+                                    const qdot_run_options *options, chart_list *charts) {
+  for (int i = 1; i < run->n_columns; i++) {
+    int expression = run->columns[i].expression;
+    if (expression >= 0 && expression == run->columns[i - 1].expression)
+      return cli_fail(cli, QDOT_BAD_ARGUMENT, "--plot needs numbers, but '%s' is a vector; take its .x or .y",
+                      options->expressions[expression]);
+  }
+  for (int x = run->n_columns - options->n_expressions; x < run->n_columns; x += 2)
+    charts->at[charts->count++] = cli_chart_create(cli, run->columns, x, x + 1);
+  return QDOT_OK;
+}
+
+// The first outputs; in a model without any, the first coordinates and states.
+static void default_charts(cli_context *cli, const qdot_run_info *run, chart_list *charts) {
+  const qdot_model_info *model = qdot_model_describe(cli->model);
+  int first_state = 1 + 2 * model->n_coordinates;
+  int column = model->n_outputs > 0 ? first_state + model->n_states : 1;
+  for (; column < run->n_columns && charts->count < MAX_DEFAULT_CHARTS;
+       column += column < first_state ? 2 : 1)
+    charts->at[charts->count++] = cli_chart_create(cli, run->columns, 0, column);
+}
+
+static bool add_to_charts(void *context, const double *row) {
+  const chart_list *charts = context;
+  for (int i = 0; i < charts->count; i++) cli_chart_add(charts->at[i], row);
+  return !cli_cancelled();
+}
+
+static qdot_status run_in_terminal(cli_context *cli, qdot_run_options options) {
+  cli_strings plots = cli_values(cli, "--plot");
+  CLI_TRY(request_plots(cli, plots, &options));
+  options.every = 0; // a plot needs no more rows, and must not have fewer
+  qdot_run *run = NULL;
+  CLI_TRY(create_run(cli, &options, &run));
+
+  chart_list charts = {.at = cli_alloc(cli, plots.count + MAX_DEFAULT_CHARTS, sizeof *charts.at)};
+  if (plots.count > 0) CLI_TRY(requested_charts(cli, qdot_run_describe(run), &options, &charts));
+  if (plots.count == 0) default_charts(cli, qdot_run_describe(run), &charts);
+  qdot_row_sink sink = {.take = add_to_charts, .context = &charts, .at_steps = true};
+  return print_result(cli, run, charts, qdot_run_solve(run, &sink, cli->messages));
+}
+
+static qdot_status run_for_summary(cli_context *cli, const qdot_run_options *options) {
+  qdot_run *run = NULL;
+  CLI_TRY(create_run(cli, options, &run));
+  return print_result(cli, run, (chart_list){0}, qdot_run_solve(run, NULL, cli->messages));
+}
+
+// ---- Into a file ----
+
+static qdot_status write_rows(cli_context *cli, const qdot_run_options *options, output_kind kind,
+                              cli_output *output) {
+  qdot_run *run = NULL;
+  CLI_TRY(create_run(cli, options, &run));
+  qdot_status status =
+      kind == CSV ? cli_run_to_csv(cli, run, output->file) : cli_run_to_json(cli, run, output->file);
+  output->keeps_partial = qdot_run_describe(run)->final != NULL;
+  status = cli_output_close(cli, output, status);
+  return output->is_standard_output ? status : print_result(cli, run, (chart_list){0}, status);
+}
+
+static qdot_status write_picture(cli_context *cli, const qdot_run_options *options, output_kind kind,
+                                 cli_output *output) {
+  static const qdot_figure_format formats[] = {[SVG] = QDOT_SVG, [PNG] = QDOT_PNG, [PDF] = QDOT_PDF};
+  cli_strings plots = cli_values(cli, "--plot");
+  qdot_plot_options plot = {
+      .duration = options->duration,
+      .tolerance = options->tolerance,
+      .plots = plots.at,
+      .n_plots = plots.count,
+      .progress = options->progress,
+  };
+  qdot_document document = {0};
+  qdot_status status = kind == HTML
+                           ? qdot_report(cli->model, &plot, &document, cli->messages)
+                           : qdot_plot_run(cli->model, &plot, formats[kind], &document, cli->messages);
+  output->keeps_partial = document.length > 0;
+  if (document.length > 0) fwrite(document.bytes, 1, document.length, output->file);
+  status = cli_output_close(cli, output, status);
+  qdot_document_free(&document);
+  return status == QDOT_OK && !output->is_standard_output ? run_for_summary(cli, options) : status;
+}
+
+static qdot_status run_into_file(cli_context *cli, const qdot_run_options *options, const char *path) {
+  int kind = CSV;
+  CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
+  bool has_rows = kind == CSV || kind == JSON;
+  if (has_rows && cli_has(cli, "--plot"))
+    return cli_fail(cli, QDOT_BAD_ARGUMENT,
+                    "--plot draws in the terminal, or into a .svg, .png, .pdf or .html file; "
+                    "for a further column in '%s', add an `output` to the model",
+                    path);
+  cli_output *output = NULL;
+  CLI_TRY(cli_output_open(cli, path, &output));
+  if (output->is_standard_output && cli->json) kind = JSON;
+  return has_rows ? write_rows(cli, options, kind, output) : write_picture(cli, options, kind, output);
+}
+
+static qdot_status run(cli_context *cli) {
+  qdot_run_options options = {.tolerance = cli->tolerance, .load_seconds = cli->load_seconds};
+  CLI_TRY(cli_positive(cli, "--for", "s", &options.duration));
+  CLI_TRY(cli_positive(cli, "--every", "s", &options.every));
+  options.progress = cli_progress();
+
+  const char *path = cli_value(cli, "-o");
+  if (path) return run_into_file(cli, &options, path);
+  if (cli->json && cli_has(cli, "--plot"))
+    return cli_fail(cli, QDOT_BAD_ARGUMENT,
+                    "with --json, --plot needs a file to draw into, as in -o plot.svg");
+  return cli->json ? run_for_summary(cli, &options) : run_in_terminal(cli, options);
+}
+
+static const cli_option run_options[] = {
+    {"--for", "T", "the duration (default: the model's)", false},
+    {"--every", "DT", "the time between the rows of -o (default: 1/1000 of the duration)", false},
+    {"--from-equilibrium", NULL, "start at rest in the equilibrium nearest to the model's start", false},
+    {"--plot", "X,Y", "plot one expression against another", true},
+    {"-o", "FILE", "write a .csv, .json, .svg, .png, .pdf or .html file; - is CSV on standard output", false},
+    {0},
+};
+
+const cli_command cli_command_run = {
+    .name = "run",
+    .summary = "simulate, and show the final state, the events and the energy ledger",
+    .examples = "qdot run pendulum.qdot\n"
+                "qdot run pendulum.qdot --set theta=170deg --for 20s --every 10ms -o swing.csv\n"
+                "qdot run belt.qdot --plot \"x,x'\"\n"
+                "qdot run incline.qdot --plot t,s --plot t,rub.force -o incline.svg\n",
+    .options = run_options,
+    .run = run,
+};

@@ -1,0 +1,97 @@
+// Each builder returns NULL when memory runs out, and so does whatever is given a NULL.
+#include "run/json.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static json_t *number(double value) { return json_real(value + 0.0); } // adding zero turns -0 into 0
+
+static json_t *with_item(json_t *array, json_t *item) {
+  if (json_array_append_new(array, item) == 0) return array;
+  json_decref(array);
+  return NULL;
+}
+
+static json_t *with_member(json_t *object, const char *key, json_t *value) {
+  if (json_object_set_new(object, key, value) == 0) return object;
+  json_decref(object);
+  return NULL;
+}
+
+static const char *dump(qd_arena *arena, json_t *document) {
+  char *text = json_dumps(document, 0);
+  json_decref(document);
+  if (!text) qd_arena_escape(arena, QDOT_NO_MEMORY);
+  qd_arena_defer(arena, free, text);
+  return text;
+}
+
+static json_t *columns(const qdot_run_info *run) {
+  json_t *array = json_array();
+  for (const qdot_column *column = run->columns; column < run->columns + run->n_columns; column++)
+    array = with_item(array, json_pack("{ss ss}", "name", column->name, "unit", column->unit));
+  return array;
+}
+
+static json_t *final_state(const qdot_run_info *run) {
+  json_t *object = json_object();
+  for (int i = 0; i < run->n_columns; i++)
+    object = with_member(object, run->columns[i].name, number(run->final[i]));
+  return object;
+}
+
+static json_t *events(const qdot_run_info *run) {
+  json_t *array = json_array();
+  for (int i = 0; i < run->n_events; i++) {
+    const qdot_event *event = &run->events[i];
+    const char *kind = qdot_event_kind_name(event->kind);
+    array = with_item(array, json_pack("{sf ss ss}", "t", event->t, "part", event->part, "kind", kind));
+  }
+  return array;
+}
+
+static json_t *ledger(const qdot_run_info *run) {
+  json_t *object = json_object();
+  for (qdot_ledger_entry entry = 0; entry < QDOT_LEDGER_SIZE; entry++)
+    object = with_member(object, qdot_ledger_entry_name(entry), number(run->final_energy[entry]));
+  return with_member(object, "total_at_start", number(run->start_energy[QDOT_LEDGER_TOTAL]));
+}
+
+static json_t *solver(const qdot_run_info *run) {
+  return json_pack("{sI sI sb sb}", "steps", (json_int_t)run->sim.steps, "evaluations",
+                   (json_int_t)run->sim.evaluations, "stiff", run->sim.stiff, "native", run->native);
+}
+
+const char *qd_run_json(qd_arena *arena, const qdot_run_info *run) {
+  json_t *document =
+      json_pack("{sf sb sb}", "t", run->final[0], "complete", run->complete, "stopped", run->sim.stopped);
+  document = with_member(document, "columns", columns(run));
+  document = with_member(document, "final", final_state(run));
+  document = with_member(document, "events", events(run));
+  document = with_member(document, "energy", ledger(run));
+  document = with_member(document, "solver", solver(run));
+  json_t *timing = json_pack("{sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds);
+  return dump(arena, with_member(document, "timing", timing));
+}
+
+// A number, or an array for a vector.
+static json_t *components(const double *values, int count) {
+  if (count == 1) return number(values[0]);
+  json_t *array = json_array();
+  for (int i = 0; i < count; i++) array = with_item(array, number(values[i]));
+  return array;
+}
+
+const char *qd_evaluation_json(qd_arena *arena, const qdot_evaluation *evaluation,
+                               const qdot_eval_options *options) {
+  json_t *results = json_array();
+  for (int first = 0, end = 0; first < evaluation->n_columns; first = end) {
+    const qdot_column *column = &evaluation->columns[first];
+    while (end < evaluation->n_columns && evaluation->columns[end].expression == column->expression) end++;
+    json_t *value = components(evaluation->values + first, end - first);
+    results =
+        with_item(results, json_pack("{ss so ss}", "expression", options->expressions[column->expression],
+                                     "value", value, "unit", column->unit));
+  }
+  return dump(arena, json_pack("{sf so}", "t", evaluation->t, "results", results));
+}
