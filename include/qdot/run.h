@@ -67,11 +67,18 @@ QDOT_API const qdot_run_info *qdot_run_describe(const qdot_run *run);
 // memory.
 QDOT_API const char *qdot_run_json(qdot_run *run);
 
-// ---- Expressions at one instant of a run ----
+// ---- Expressions at one instant of a run, or in balance ----
+
+typedef enum {
+  QDOT_EVAL_IN_RUN,      // at `t`, or at `until`
+  QDOT_EVAL_EQUILIBRIUM, // the one nearest to the start
+  QDOT_EVAL_STEADY,      // the steady motion that the start leads to
+} qdot_eval_place;
 
 typedef struct {
   const char *const *expressions; // "EXPR" or "EXPR -> UNIT"
   int n_expressions;
+  qdot_eval_place place;
   const char *until; // a condition, or NULL
   double t;          // the time; with `until`, how long to wait for it, or 0 for the model's duration
   double tolerance;  // 0 for the default
@@ -79,7 +86,7 @@ typedef struct {
 } qdot_eval_options;
 
 typedef struct {
-  double t;
+  double t; // 0 in balance
   const qdot_column *columns;
   const double *values;
   int n_columns;

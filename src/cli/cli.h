@@ -99,6 +99,7 @@ qdot_status cli_range(cli_context *cli, const char *option, const char *text, co
 void *cli_alloc(cli_context *cli, size_t count, size_t size) __attribute__((returns_nonnull)); // zeroed
 char *cli_format(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
 void cli_defer(cli_context *cli, void (*release)(void *), void *resource);
+void cli_use_model(cli_context *cli, qdot_model *model); // makes it the command's model, and owns it
 
 // ---- Messages and progress, on standard error ----
 

@@ -1,6 +1,7 @@
 // From the command line to a command, and from its status to the exit status.
 #include "framework.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_help(const char *word) {
@@ -55,6 +56,7 @@ static qdot_status dispatch(cli_context *cli, const cli_command *const *commands
 }
 
 int cli_main(const cli_command *const *commands, int argc, char **argv) {
+  setenv("OPENBLAS_NUM_THREADS", "1", 0); // its threads take longer to start than our matrices to solve
   cli_catch_signals();
   cli_context cli = {.messages = qdot_messages_create(), .colour = cli_wants_colour(stdout)};
   qdot_status status = cli.messages ? dispatch(&cli, commands, argc - 1, argv + 1)

@@ -9,6 +9,11 @@ enum { MAX_INPUT_BYTES = 17 << 20 };
 
 static void free_model(void *model) { qdot_model_free(model); }
 
+void cli_use_model(cli_context *cli, qdot_model *model) {
+  cli_defer(cli, free_model, model);
+  cli->model = model;
+}
+
 static qdot_status parse_standard_input(cli_context *cli, qdot_model **model) {
   char *text = cli_alloc(cli, MAX_INPUT_BYTES, 1);
   size_t length = fread(text, 1, MAX_INPUT_BYTES, stdin);
@@ -24,8 +29,7 @@ qdot_status cli_load_model(cli_context *cli, const char *path) {
   CLI_TRY(is_standard_input
               ? parse_standard_input(cli, &model)
               : qdot_model_load(path, cli->settings.at, cli->settings.count, &model, cli->messages));
-  cli_defer(cli, free_model, model);
-  cli->model = model;
+  cli_use_model(cli, model);
   cli->load_seconds = cli_clock() - start;
   cli_protect(cli, is_standard_input ? "/dev/stdin" : path);
   return QDOT_OK;

@@ -1,5 +1,6 @@
-// Expressions at the start of a run, at a time, or when a condition turns true.
+// Expressions at the start of a run, at a time, when a condition turns true, or in balance.
 #include "base/message.h"
+#include "qdot/balance.h"
 #include "qdot/run.h"
 #include "run/json.h"
 #include "run/session.h"
@@ -38,12 +39,10 @@ static qdot_status reach(const eval_job *job, qdot_sim *sim, double t) {
   return job->options->until && !end.until_met ? report_never_met(job, end) : QDOT_OK;
 }
 
-static qdot_status evaluate(void *context) {
-  eval_job *job = context;
+static qdot_status evaluate_in_run(const eval_job *job, qdot_request request, qdot_evaluation *evaluation) {
   const qdot_eval_options *options = job->options;
   double t = options->until && options->t == 0 ? qdot_model_describe(job->model)->duration : options->t;
-  qdot_request request = {
-      .expressions = options->expressions, .n_expressions = options->n_expressions, .until = options->until};
+  request.until = options->until;
   qdot_sim_options sim_options = qdot_sim_defaults();
   sim_options.tolerance = options->tolerance;
   sim_options.duration = t;
@@ -52,21 +51,42 @@ static qdot_status evaluate(void *context) {
   qd_session session;
   qdot_status status =
       qd_session_open(job->arena, job->model, &request, sim_options, &session, job->messages);
+  if (status == QDOT_OK) status = reach(job, session.sim, t);
   if (status != QDOT_OK) return status;
   double *values = QD_NEW(job->arena, double, session.n_columns);
-  status = reach(job, session.sim, t);
-  if (status == QDOT_OK) status = qdot_sim_read(session.sim, values, job->messages);
-  if (status != QDOT_OK) return status;
+  evaluation->t = qdot_sim_describe(session.sim).t;
+  evaluation->columns = session.columns;
+  evaluation->n_columns = session.n_columns;
+  evaluation->values = values;
+  return qdot_sim_read(session.sim, values, job->messages);
+}
 
+static void free_balance(void *balance) { qdot_balance_free(balance); }
+
+static qdot_status evaluate_in_balance(const eval_job *job, qdot_request request,
+                                       qdot_evaluation *evaluation) {
+  qdot_balance_kind kind = job->options->place == QDOT_EVAL_STEADY ? QDOT_AT_STEADY : QDOT_AT_EQUILIBRIUM;
+  qdot_balance *balance = NULL;
+  qdot_status status = qdot_balance_create(job->model, &request, kind, &balance, job->messages);
+  if (status != QDOT_OK) return status;
+  qd_arena_defer(job->arena, free_balance, balance);
+  evaluation->n_columns = qdot_balance_columns(balance, &evaluation->columns);
+  double *values = QD_NEW(job->arena, double, evaluation->n_columns);
+  evaluation->values = values;
+  return qdot_balance_solve(balance, values, job->messages);
+}
+
+static qdot_status evaluate(void *context) {
+  eval_job *job = context;
+  const qdot_eval_options *options = job->options;
   job->result = QD_NEW(job->arena, owned_evaluation, 1);
   job->result->arena = job->arena;
   qdot_evaluation *evaluation = &job->result->evaluation;
-  *evaluation = (qdot_evaluation){.t = qdot_sim_describe(session.sim).t,
-                                  .columns = session.columns,
-                                  .values = values,
-                                  .n_columns = session.n_columns};
-  evaluation->json = qd_evaluation_json(job->arena, evaluation, options);
-  return QDOT_OK;
+  qdot_request request = {.expressions = options->expressions, .n_expressions = options->n_expressions};
+  qdot_status status = options->place == QDOT_EVAL_IN_RUN ? evaluate_in_run(job, request, evaluation)
+                                                          : evaluate_in_balance(job, request, evaluation);
+  if (status == QDOT_OK) evaluation->json = qd_evaluation_json(job->arena, evaluation, options);
+  return status;
 }
 
 qdot_status qdot_eval(const qdot_model *model, const qdot_eval_options *options, qdot_evaluation **evaluation,

@@ -94,7 +94,8 @@ def test_a_table_is_never_overwritten(folder):
     table = "t,F\n0,1\n20,1\n"
     (folder / "push.csv").write_text(table)
     (folder / "pushed.qdot").write_text(
-        'table F: file = "push.csv", x = "t", y = "F"\ncoord x\nkinetic x\'^2/2\nforce: on = x, value = F(t)\n'
+        'table F: file = "push.csv", x = "t", y = "F"\n'
+        "coord x\nkinetic x'^2/2\nforce: on = x, value = F(t)\n"
     )
     assert "is read by this command" in qdot("run pushed.qdot -o ./push.csv", status=2).stderr
     assert (folder / "push.csv").read_text() == table

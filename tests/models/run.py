@@ -33,7 +33,8 @@ PATH_EXPECTATION = re.compile(r"([\w.\[\]]+?)([#~:]?=)(.*)", re.S)
 SYMBOL = re.compile(r"[^\W\d]\w*(?:\[\d+\])?'*")
 NUMBER = re.compile(r"(?<![\w.\[])\d+\.?\d*(?:e[-+]?\d+)?")
 FUNCTIONS: dict[str, Any] = {
-    **{name: getattr(math, name) for name in ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "sqrt", "pi"]},
+    **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
+    **{name: getattr(math, name) for name in ("exp", "log", "sqrt", "pi")},
     "abs": abs,
     "sign": lambda x: math.copysign(1, x),
 }

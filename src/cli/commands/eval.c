@@ -14,9 +14,12 @@ static void print_values(const qdot_column *columns, const double *values, int c
 }
 
 static qdot_status eval(cli_context *cli) {
+  static const qdot_eval_place places[] = {
+      [CLI_EQUILIBRIUM] = QDOT_EVAL_EQUILIBRIUM, [CLI_STEADY] = QDOT_EVAL_STEADY};
   qdot_eval_options options = {
       .expressions = cli->arguments.at,
       .n_expressions = cli->arguments.count,
+      .place = places[cli->where.kind],
       .until = cli->where.until,
       .t = cli->where.t,
       .tolerance = cli->tolerance,

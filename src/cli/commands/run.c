@@ -1,4 +1,5 @@
 #include "run.h"
+#include "qdot/balance.h"
 #include "qdot/report.h"
 
 #include <string.h>
@@ -160,10 +161,18 @@ static qdot_status run_into_file(cli_context *cli, const qdot_run_options *optio
   return has_rows ? write_rows(cli, options, kind, output) : write_picture(cli, options, kind, output);
 }
 
+static qdot_status move_to_equilibrium(cli_context *cli) {
+  qdot_model *moved = NULL;
+  CLI_TRY(qdot_model_at_equilibrium(cli->model, &moved, cli->messages));
+  cli_use_model(cli, moved);
+  return QDOT_OK;
+}
+
 static qdot_status run(cli_context *cli) {
   qdot_run_options options = {.tolerance = cli->tolerance, .load_seconds = cli->load_seconds};
   CLI_TRY(cli_positive(cli, "--for", "s", &options.duration));
   CLI_TRY(cli_positive(cli, "--every", "s", &options.every));
+  if (cli_has(cli, "--from-equilibrium")) CLI_TRY(move_to_equilibrium(cli));
   options.progress = cli_progress();
 
   const char *path = cli_value(cli, "-o");
@@ -177,7 +186,8 @@ static qdot_status run(cli_context *cli) {
 static const cli_option run_options[] = {
     {"--for", "T", "the duration (default: the model's)", false},
     {"--every", "DT", "the time between the rows of -o (default: 1/1000 of the duration)", false},
-    {"--from-equilibrium", NULL, "start at rest in the equilibrium nearest to the model's start", false},
+    {"--from-equilibrium", NULL, "start at the nearest equilibrium, with the model's start velocities",
+     false},
     {"--plot", "X,Y", "plot one expression against another", true},
     {"-o", "FILE", "write a .csv, .json, .svg, .png, .pdf or .html file; - is CSV on standard output", false},
     {0},
