@@ -43,16 +43,6 @@ const char *qd_header_fold(qd_arena *arena, const char *text) {
   return folded;
 }
 
-const char *qd_header_excerpt(qd_arena *arena, const char *text) {
-  enum { LONGEST_EXCERPT = 60 };
-  size_t length = strnlen(text, LONGEST_EXCERPT);
-  while ((text[length] & 0xc0) == 0x80) length--;
-  char *excerpt = qd_format(arena, "%.*s%s", (int)length, text, text[length] ? "…" : "");
-  for (char *at = excerpt; *at; at++)
-    if ((unsigned char)*at < ' ') *at = ' ';
-  return excerpt;
-}
-
 // ---- Units ----
 
 static bool starts_power(const char *text) {

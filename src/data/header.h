@@ -1,7 +1,7 @@
 // A column's header: its name, its unit, and its run or channel label.
 #pragma once
 
-#include "data/sheet.h"
+#include "units/units.h"
 
 // The ways to ask for a column, from the fullest to the barest.
 enum { QD_AS_WRITTEN, QD_WITHOUT_UNIT, QD_WITHOUT_LABEL, QD_NAME_ALONE, QD_N_SPELLINGS };
@@ -18,6 +18,3 @@ bool qd_header_unit(qd_arena *arena, const char *text, const char *name, qd_unit
 
 // For comparing names: without letter case, accents' order, spaces, braces and underscores.
 const char *qd_header_fold(qd_arena *arena, const char *text);
-
-// A file's text, cut short and without control characters, for a message.
-const char *qd_header_excerpt(qd_arena *arena, const char *text);

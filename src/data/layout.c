@@ -261,12 +261,11 @@ bool qd_layout_find(qd_arena *arena, qd_records *records, const char *path, qd_l
                     qdot_messages *messages) {
   static const char delimiters[] = {',', '\t', ';', ' '};
   sample best = {0};
-  bool has_text = false, readable = false;
+  bool has_text = false;
   for (int i = 0; i < QD_COUNT(delimiters); i++) {
     sample s = {.arena = qd_arena_child(arena), .delimiter = delimiters[i]};
     // What stops one delimiter, such as a stray quotation mark, need not stop the others.
-    bool read = read_sample(&s, records, NULL);
-    readable |= read;
+    read_sample(&s, records, NULL);
     has_text |= s.rows.count > 0;
     study(&s);
     bool wins = is_better(&s, &best);
@@ -278,10 +277,7 @@ bool qd_layout_find(qd_arena *arena, qd_records *records, const char *path, qd_l
     qd_arena_free(best.arena);
     return true;
   }
-  if (!readable) {
-    read_sample(&(sample){.arena = arena, .delimiter = delimiters[0]}, records, messages);
-    return false;
-  }
+  if (!read_sample(&(sample){.arena = arena, .delimiter = delimiters[0]}, records, messages)) return false;
   qd_error(messages, QD_NOWHERE, has_text ? "%s has no rows of numbers" : "%s is empty", path);
   if (has_text) qd_hint(messages, "part the cells by commas, semicolons, tabs or spaces");
   return false;

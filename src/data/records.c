@@ -36,6 +36,15 @@ struct qd_records {
 
 // ---- Messages ----
 
+const char *qd_excerpt(qd_arena *arena, const char *text, size_t most_bytes) {
+  size_t length = strnlen(text, most_bytes);
+  while ((text[length] & 0xc0) == 0x80) length--;
+  char *excerpt = qd_format(arena, "%.*s%s", (int)length, text, text[length] ? "…" : "");
+  for (char *at = excerpt; *at; at++)
+    if ((unsigned char)*at < ' ') *at = ' ';
+  return excerpt;
+}
+
 static int count_characters(const char *start, const char *end) {
   int count = 0;
   for (; start < end; start++) count += (*start & 0xc0) != 0x80;
@@ -54,7 +63,12 @@ static const char *skip_cell(const char *at, char delimiter) {
 
 void qd_records_error(const qd_records *records, const qd_record *record, int cell, const char *text,
                       const char *hint, qdot_messages *messages) {
-  qdot_message message = {QDOT_ERROR, text, hint, records->path, record->line, 1, 1, NULL};
+  qdot_message message = {.severity = QDOT_ERROR,
+                          .text = text,
+                          .hint = hint,
+                          .file = records->path,
+                          .line = record->line,
+                          .column = 1};
   if (record->text) {
     const char *padding = records->delimiter == ' ' ? " \t" : " ";
     const char *start = record->text + strspn(record->text, padding);
@@ -62,9 +76,10 @@ void qd_records_error(const qd_records *records, const qd_record *record, int ce
       start = skip_cell(start, records->delimiter);
       if (*start) start += 1 + strspn(start + 1, padding);
     }
-    message.column = 1 + count_characters(record->text, start);
+    message.column = message.source_column = 1 + count_characters(record->text, start);
     message.width = count_characters(start, skip_cell(start, records->delimiter));
-    if (strlen(record->text) <= LONGEST_LINE_SHOWN) message.source_line = record->text;
+    if (strlen(record->text) <= LONGEST_LINE_SHOWN)
+      message.source_line = qd_excerpt(records->arena, record->text, LONGEST_LINE_SHOWN);
   }
   qd_message_copy(messages, &message);
 }

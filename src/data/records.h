@@ -28,3 +28,6 @@ qd_record_status qd_records_next(qd_records *records, qd_record *record, qdot_me
 // Reports an error that marks a cell. The record needs its line alone; without text, nothing is marked.
 void qd_records_error(const qd_records *records, const qd_record *record, int cell, const char *text,
                       const char *hint, qdot_messages *messages);
+
+// A file's text for a message: cut short, and with spaces for control characters.
+const char *qd_excerpt(qd_arena *arena, const char *text, size_t most_bytes);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COLUMNS_LISTED = 30 };
+enum { MOST_COLUMNS_LISTED = 30, LONGEST_QUOTED = 60 };
 
 struct qd_sheet {
   qd_arena *arena;
@@ -45,17 +45,21 @@ int qd_sheet_headings(const qd_sheet *sheet, const qd_heading **headings) {
 
 // ---- Finding columns ----
 
+static const char *quoted(const qd_sheet *sheet, const char *text) {
+  return qd_excerpt(sheet->arena, text, LONGEST_QUOTED);
+}
+
 // column 2 (`x`)
 static const char *column_label(const qd_sheet *sheet, int column) {
   const char *header = sheet->headings[column].header;
   if (!*header) return qd_format(sheet->arena, "column %d", column + 1);
-  return qd_format(sheet->arena, "column %d (`%s`)", column + 1, qd_header_excerpt(sheet->arena, header));
+  return qd_format(sheet->arena, "column %d (`%s`)", column + 1, quoted(sheet, header));
 }
 
 static const char *list_columns(const qd_sheet *sheet, qd_ints columns) {
   qd_text list = {.arena = sheet->arena};
   for (int i = 0; i < columns.count && i < MOST_COLUMNS_LISTED; i++) {
-    const char *header = qd_header_excerpt(sheet->arena, sheet->headings[columns.at[i]].header);
+    const char *header = quoted(sheet, sheet->headings[columns.at[i]].header);
     qd_text_printf(&list, "%s%d `%s`", i > 0 ? ", " : "", columns.at[i] + 1, header);
   }
   if (columns.count > MOST_COLUMNS_LISTED)
@@ -142,8 +146,7 @@ static bool settle_unit(const qd_sheet *sheet, qd_series *series, qdot_messages 
   series->unit = series->given ? *series->given : own;
   if (!*heading->unit) return true;
 
-  const char *label = column_label(sheet, series->column),
-             *unit = qd_header_excerpt(sheet->arena, heading->unit);
+  const char *label = column_label(sheet, series->column), *unit = quoted(sheet, heading->unit);
   if (!series->has_unit) {
     qd_error(messages, series->span, "%s of %s has the unknown unit `%s`", label, sheet->path, unit);
     qd_hint(messages,
@@ -207,8 +210,8 @@ static void report_cell(const qd_sheet *sheet, const qd_record *record, int colu
     hint = "dates and times of day are not read: give the time in seconds";
   else if (cell.kind == QD_CELL_QUANTITY && qd_header_unit(sheet->arena, cell.rest, "", &unit))
     hint = "write the unit in the header, as in `x (mm)`, and only numbers under it";
-  const char *cause = qd_format(sheet->arena, "`%s` in %s is not a number",
-                                qd_header_excerpt(sheet->arena, text), column_label(sheet, column));
+  const char *cause =
+      qd_format(sheet->arena, "`%s` in %s is not a number", quoted(sheet, text), column_label(sheet, column));
   qd_records_error(sheet->records, record, column, cause, hint, messages);
 }
 
