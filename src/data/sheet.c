@@ -43,6 +43,11 @@ int qd_sheet_headings(const qd_sheet *sheet, const qd_heading **headings) {
   return sheet->layout.n_columns;
 }
 
+void qd_sheet_keep_name(qd_sheet *sheet, int column) {
+  const char *header = sheet->headings[column].header;
+  sheet->headings[column] = (qd_heading){header, header, sheet->layout.units[column]};
+}
+
 // ---- Finding columns ----
 
 static const char *quoted(const qd_sheet *sheet, const char *text) {

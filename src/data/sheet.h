@@ -18,6 +18,8 @@ typedef struct {
 // `named_at` is where the path was written. The sheet lives as long as the arena.
 qd_sheet *qd_sheet_open(qd_arena *arena, const char *path, qd_span named_at, qdot_messages *messages);
 int qd_sheet_headings(const qd_sheet *sheet, const qd_heading **headings);
+// Takes a column's whole header for its name, so that a parameter `mu_s` is not `mu` in seconds.
+void qd_sheet_keep_name(qd_sheet *sheet, int column);
 
 // The index from 0 of a COLUMN: a number from 1, or a header's name. The error lists the columns.
 int qd_sheet_find(const qd_sheet *sheet, const char *column, qd_span span, qdot_messages *messages);
