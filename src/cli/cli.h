@@ -160,7 +160,7 @@ void cli_protect(cli_context *cli, const char *path);
 // Finds the path's extension among `extensions` ("csv", ..., NULL). "-" and devices take the first.
 qdot_status cli_output_kind(cli_context *cli, const char *path, const char *const *extensions, int *index);
 // Open before a long job, so that a bad path fails early. One that is never closed is discarded.
-qdot_status cli_output_open(cli_context *cli, const char *path, cli_output **output);
+qdot_status cli_output_open(cli_context *cli, const char *path, cli_output **result);
 // Keeps or discards the file, by the command's status so far. Returns that status, or that of a failed write.
 // A writer that sees ferror(file) should stop and call this, which reports the cause.
 qdot_status cli_output_close(cli_context *cli, cli_output *output, qdot_status status);
