@@ -3,7 +3,7 @@
 //   residual = d/dt dL/dq' - dL/dq + dD/dq' - Q - sum over rows of force * d rate/dq' = 0.
 #pragma once
 
-#include "model/model.h"
+#include "mechanics/identity.h"
 
 typedef struct {
   // Changed in place: dry friction that was written as abs, norm, sign or if has moved out of the terms and
@@ -11,10 +11,13 @@ typedef struct {
   // and a mu that may turn negative (it then pushes, and cannot stick). Every expression in the model is
   // resolved, as by qd_resolve.
   qd_model *model;
-  int n; // coordinates
+  int n;                   // coordinates
+  const qd_model *written; // as it was before, with its shifts
+  qd_probe *probe;
 
   qd_expr factor;     // the factor in t alone that was divided out of L, or QD_ONE
-  qd_expr lagrangian; // without it
+  qd_expr growth;     // factor'/factor
+  qd_expr lagrangian; // without the factor
   qd_expr *momentum;  // [n] dL/dq'; the mass matrix is its derivative by the velocities
   qd_expr *residual;  // [n] linear in QD_ACCEL and QD_FORCE; also in t, parameters, q, q' and states
   qd_expr *row_accel; // [rows] d/dt of each row's rate: linear in QD_ACCEL

@@ -17,3 +17,10 @@ void qd_probe_depends(qd_probe *probe, const qd_expr *roots, int count, qd_uses 
 bool qd_probe_depends_on(qd_probe *probe, const qd_expr *roots, int count, qd_expr var);
 // Whether all values repeat when a variable grows by `period`.
 bool qd_probe_periodic(qd_probe *probe, const qd_expr *roots, int count, qd_expr var, double period);
+bool qd_probe_is_zero(qd_probe *probe, qd_expr e);
+
+// The values at one of the points. Each `draw` moves the variables of the given kinds, and no others.
+void qd_probe_sample(qd_probe *probe, const qd_expr *roots, int count, qd_uses kinds, int draw,
+                     double *values);
+// The value of an expression in the parameters as they are now; NAN if it needs anything else.
+double qd_probe_constant(qd_probe *probe, qd_expr e);
