@@ -166,13 +166,15 @@ typedef struct {
   const char *force;   // the coordinate that a generalized force acts on, or NULL
   const char *input;   // or the parameter that is shaken
   const char *measure; // "EXPR" or "EXPR -> UNIT"
-  double low, high;    // in rad/s; both 0 for a decade beyond the lowest and highest modes
-  int count;           // 0 for the default. Points are evenly spaced on a logarithmic axis, unless low is 0
+  // `count` evenly spaced points, in rad/s. With a count of 0 they are evenly spaced on a logarithmic axis,
+  // from a decade below the lowest mode to a decade above the highest.
+  double low, high;
+  int count;
 } qdot_response_options;
 
 typedef struct {
   double omega, gain; // the gain is infinite at an undamped resonance
-  double phase;       // in radians, continuous along the points; negative for a lag
+  double phase;       // in radians, in [-pi, pi); negative for a lag
 } qdot_response_point;
 
 typedef struct {

@@ -134,6 +134,14 @@ static void scatter(const qd_roots *r, const qd_system *s, int attempt, double *
   for (int j = 0; j < s->measured; j++) x[j] += reach * s->scale[j] * qd_random(&seed, -1, 1);
 }
 
+bool qd_roots_toward(qd_roots *r, const qd_system *s, const double *target, double *x) {
+  qd_vec_copy(s->columns, target, r->guess);
+  if (!qd_roots_solve(r, s, x)) return false;
+  unwind(r, s, x);
+  slide(r, s, x);
+  return true;
+}
+
 bool qd_roots_nearest(qd_roots *r, const qd_system *s, int tries, double *x) {
   qd_vec_copy(s->columns, x, r->guess);
   bool found = qd_roots_solve(r, s, x);
