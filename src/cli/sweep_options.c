@@ -1,0 +1,111 @@
+// From the command line to a sweep.
+#include "sweep.h"
+
+#include <string.h>
+
+static void free_sweep(void *sweep) { qdot_sweep_free(sweep); }
+
+// Splits NAME=REST, and finds the input.
+static qdot_status split(cli_context *cli, const char *option, const char *text, const char *form,
+                         const qdot_input **input, char **rest) {
+  *rest = cli_format(cli, "%s", text);
+  char *name = strsep(rest, "=");
+  if (!*rest) return cli_fail(cli, QDOT_BAD_ARGUMENT, "%s needs NAME=%s, not '%s'", option, form, text);
+  for (char *end = name + strlen(name); end > name && end[-1] == ' ';) *--end = '\0';
+  int index = qdot_model_find_input(cli->model, name + strspn(name, " "), cli->messages);
+  if (index < 0) return QDOT_BAD_ARGUMENT;
+  *input = &qdot_model_describe(cli->model)->inputs[index];
+  return QDOT_OK;
+}
+
+// The unit whose dimension a value must have. A parameter without a value has none yet.
+static const char *unit_of(const cli_context *cli, const qdot_input *input) {
+  return qdot_model_describe(cli->model)->has_units ? input->unit : NULL;
+}
+
+static qdot_status read_axis(cli_context *cli, const char *text, qdot_variation *v) {
+  const qdot_input *input = NULL;
+  char *range = NULL;
+  CLI_TRY(split(cli, "--vary", text, "LOW:HIGH:N", &input, &range));
+  *v = (qdot_variation){.name = input->name, .kind = QDOT_VARY_GRID};
+  return cli_range(cli, "--vary", range, unit_of(cli, input), &v->a, &v->b, &v->count);
+}
+
+// Turns "(A,B)" into "A:B". NULL if it has another form.
+static const char *as_range(char *arguments) {
+  arguments += strspn(arguments, " ");
+  char *close = strrchr(arguments, ')');
+  if (*arguments != '(' || !close || close[1 + strspn(close + 1, " ")] || strchr(arguments, ':')) return NULL;
+  *close = '\0';
+  int depth = 0;
+  int commas = 0;
+  for (char *at = arguments + 1; *at; at++) {
+    depth += (*at == '(') - (*at == ')');
+    if (*at != ',' || depth > 0) continue;
+    *at = ':';
+    commas++;
+  }
+  return commas == 1 ? arguments + 1 : NULL;
+}
+
+static qdot_status read_law(cli_context *cli, const char *text, qdot_variation *v) {
+  static const char *const form = "normal(MEAN,SD) or NAME=uniform(LOW,HIGH)";
+  const qdot_input *input = NULL;
+  char *law = NULL;
+  CLI_TRY(split(cli, "--random", text, form, &input, &law));
+  law += strspn(law, " ");
+  bool is_normal = strncmp(law, "normal", strlen("normal")) == 0;
+  const char *word = is_normal ? "normal" : "uniform";
+  const char *range = strncmp(law, word, strlen(word)) == 0 ? as_range(law + strlen(word)) : NULL;
+  if (!range) return cli_fail(cli, QDOT_BAD_ARGUMENT, "--random needs NAME=%s, not '%s'", form, text);
+  *v = (qdot_variation){.name = input->name, .kind = is_normal ? QDOT_VARY_NORMAL : QDOT_VARY_UNIFORM};
+  return cli_range(cli, "--random", range, unit_of(cli, input), &v->a, &v->b, NULL);
+}
+
+static qdot_status read_variations(cli_context *cli, qdot_sweep_options *options) {
+  cli_strings axes = cli_values(cli, "--vary");
+  cli_strings laws = cli_values(cli, "--random");
+  if (axes.count + laws.count == 0 && !options->cases)
+    return cli_fail(cli, QDOT_BAD_ARGUMENT,
+                    "nothing is varied: give --vary NAME=LOW:HIGH:N, --random NAME=LAW or --cases FILE");
+  if (laws.count > 0 && !cli_has(cli, "--runs"))
+    return cli_fail(cli, QDOT_BAD_ARGUMENT, "--random needs --runs N, the number of samples");
+  if (laws.count == 0 && (cli_has(cli, "--runs") || cli_has(cli, "--seed")))
+    return cli_fail(cli, QDOT_BAD_ARGUMENT, "--runs and --seed go with --random");
+
+  qdot_variation *variations = cli_alloc(cli, axes.count + laws.count, sizeof *variations);
+  for (int i = 0; i < axes.count; i++) CLI_TRY(read_axis(cli, axes.at[i], &variations[i]));
+  for (int i = 0; i < laws.count; i++) CLI_TRY(read_law(cli, laws.at[i], &variations[axes.count + i]));
+  options->variations = variations;
+  options->n_variations = axes.count + laws.count;
+  int64_t seed = 0;
+  CLI_TRY(cli_integer(cli, "--seed", 0, INT64_MAX, &seed));
+  options->seed = (uint64_t)seed;
+  return cli_integer(cli, "--runs", 1, INT64_MAX, &options->samples);
+}
+
+qdot_status cli_sweep_create(cli_context *cli, qdot_sweep **sweep) {
+  qdot_sweep_options options = {
+      .expressions = cli->arguments.at,
+      .n_expressions = cli->arguments.count,
+      .cases = cli_value(cli, "--cases"),
+      .until = cli->where.until,
+      .t = cli->where.t,
+      .tolerance = cli->tolerance,
+  };
+  if (cli->where.kind == CLI_EQUILIBRIUM) options.kind = QDOT_SWEEP_EQUILIBRIUM;
+  if (cli->where.kind == CLI_STEADY) options.kind = QDOT_SWEEP_STEADY;
+  if (options.cases) cli_protect(cli, options.cases);
+  CLI_TRY(read_variations(cli, &options));
+  CLI_TRY(qdot_sweep_create(cli->model, &options, sweep, cli->messages));
+  cli_defer(cli, free_sweep, *sweep);
+  cli_print_messages(cli);
+  return QDOT_OK;
+}
+
+qdot_status cli_sweep_threads(cli_context *cli, int *threads) {
+  int64_t count = *threads;
+  CLI_TRY(cli_integer(cli, "--threads", 1, 1024, &count));
+  *threads = (int)count;
+  return QDOT_OK;
+}
