@@ -26,6 +26,8 @@ typedef struct {
 // Forms the equations, which gives their warnings, and assembles the start. The result owns what it points
 // to.
 QDOT_API qdot_status qdot_check(const qdot_model *model, qdot_checked **checked, qdot_messages *messages);
+// What `qdot check --json` prints, to release with free(); NULL when out of memory.
+QDOT_API char *qdot_checked_json(const qdot_model *model, const qdot_checked *checked);
 QDOT_API void qdot_checked_free(qdot_checked *checked);
 
 #ifdef __cplusplus

@@ -1,26 +1,11 @@
-// Each builder returns NULL when memory runs out, and so does whatever is given a NULL.
 #include "run/json.h"
 
-#include <jansson.h>
+#include "base/json.h"
+
 #include <stdlib.h>
 
-static json_t *number(double value) { return json_real(value + 0.0); } // adding zero turns -0 into 0
-
-static json_t *with_item(json_t *array, json_t *item) {
-  if (json_array_append_new(array, item) == 0) return array;
-  json_decref(array);
-  return NULL;
-}
-
-static json_t *with_member(json_t *object, const char *key, json_t *value) {
-  if (json_object_set_new(object, key, value) == 0) return object;
-  json_decref(object);
-  return NULL;
-}
-
 static const char *dump(qd_arena *arena, json_t *document) {
-  char *text = json_dumps(document, 0);
-  json_decref(document);
+  char *text = qd_json_text(document);
   if (!text) qd_arena_escape(arena, QDOT_NO_MEMORY);
   qd_arena_defer(arena, free, text);
   return text;
@@ -29,14 +14,14 @@ static const char *dump(qd_arena *arena, json_t *document) {
 static json_t *columns(const qdot_run_info *run) {
   json_t *array = json_array();
   for (const qdot_column *column = run->columns; column < run->columns + run->n_columns; column++)
-    array = with_item(array, json_pack("{ss ss}", "name", column->name, "unit", column->unit));
+    array = qd_json_append(array, json_pack("{ss ss}", "name", column->name, "unit", column->unit));
   return array;
 }
 
 static json_t *final_state(const qdot_run_info *run) {
   json_t *object = json_object();
   for (int i = 0; i < run->n_columns; i++)
-    object = with_member(object, run->columns[i].name, number(run->final[i]));
+    object = qd_json_set(object, run->columns[i].name, qd_json_number(run->final[i]));
   return object;
 }
 
@@ -45,7 +30,7 @@ static json_t *events(const qdot_run_info *run) {
   for (int i = 0; i < run->n_events; i++) {
     const qdot_event *event = &run->events[i];
     const char *kind = qdot_event_kind_name(event->kind);
-    array = with_item(array, json_pack("{sf ss ss}", "t", event->t, "part", event->part, "kind", kind));
+    array = qd_json_append(array, json_pack("{sf ss ss}", "t", event->t, "part", event->part, "kind", kind));
   }
   return array;
 }
@@ -53,8 +38,8 @@ static json_t *events(const qdot_run_info *run) {
 static json_t *ledger(const qdot_run_info *run) {
   json_t *object = json_object();
   for (qdot_ledger_entry entry = 0; entry < QDOT_LEDGER_SIZE; entry++)
-    object = with_member(object, qdot_ledger_entry_name(entry), number(run->final_energy[entry]));
-  return with_member(object, "total_at_start", number(run->start_energy[QDOT_LEDGER_TOTAL]));
+    object = qd_json_set(object, qdot_ledger_entry_name(entry), qd_json_number(run->final_energy[entry]));
+  return qd_json_set(object, "total_at_start", qd_json_number(run->start_energy[QDOT_LEDGER_TOTAL]));
 }
 
 static json_t *solver(const qdot_run_info *run) {
@@ -65,20 +50,20 @@ static json_t *solver(const qdot_run_info *run) {
 const char *qd_run_json(qd_arena *arena, const qdot_run_info *run) {
   json_t *document =
       json_pack("{sf sb sb}", "t", run->final[0], "complete", run->complete, "stopped", run->sim.stopped);
-  document = with_member(document, "columns", columns(run));
-  document = with_member(document, "final", final_state(run));
-  document = with_member(document, "events", events(run));
-  document = with_member(document, "energy", ledger(run));
-  document = with_member(document, "solver", solver(run));
+  document = qd_json_set(document, "columns", columns(run));
+  document = qd_json_set(document, "final", final_state(run));
+  document = qd_json_set(document, "events", events(run));
+  document = qd_json_set(document, "energy", ledger(run));
+  document = qd_json_set(document, "solver", solver(run));
   json_t *timing = json_pack("{sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds);
-  return dump(arena, with_member(document, "timing", timing));
+  return dump(arena, qd_json_set(document, "timing", timing));
 }
 
 // A number, or an array for a vector.
 static json_t *components(const double *values, int count) {
-  if (count == 1) return number(values[0]);
+  if (count == 1) return qd_json_number(values[0]);
   json_t *array = json_array();
-  for (int i = 0; i < count; i++) array = with_item(array, number(values[i]));
+  for (int i = 0; i < count; i++) array = qd_json_append(array, qd_json_number(values[i]));
   return array;
 }
 
@@ -89,9 +74,9 @@ const char *qd_evaluation_json(qd_arena *arena, const qdot_evaluation *evaluatio
     const qdot_column *column = &evaluation->columns[first];
     while (end < evaluation->n_columns && evaluation->columns[end].expression == column->expression) end++;
     json_t *value = components(evaluation->values + first, end - first);
-    results =
-        with_item(results, json_pack("{ss so ss}", "expression", options->expressions[column->expression],
-                                     "value", value, "unit", column->unit));
+    results = qd_json_append(results,
+                             json_pack("{ss so ss}", "expression", options->expressions[column->expression],
+                                       "value", value, "unit", column->unit));
   }
   return dump(arena, json_pack("{sf so}", "t", evaluation->t, "results", results));
 }

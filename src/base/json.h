@@ -1,0 +1,10 @@
+// Building JSON with jansson, without a check at each step. Each function takes over the values that it is
+// given, and returns NULL if one of them is NULL or memory runs out.
+#pragma once
+
+#include <jansson.h>
+
+json_t *qd_json_number(double value); // null if it is not finite
+json_t *qd_json_append(json_t *array, json_t *item);
+json_t *qd_json_set(json_t *object, const char *key, json_t *value);
+char *qd_json_text(json_t *document); // to release with free()
