@@ -118,6 +118,8 @@ typedef struct {
   const char *const *outputs; // their names
   int n_parts;
   const qdot_part *parts;
+  int n_files;
+  const char *const *files; // the data files that its tables read
 } qdot_model_info;
 
 QDOT_API const qdot_model_info *qdot_model_describe(const qdot_model *model);

@@ -71,8 +71,9 @@ typedef struct {
   const char *name;  // "" if it has none
   const char *label; // for messages: its name, or "spring (line 7)"
   qd_span span;
+  int line;
   int body;           // the body that it is, or acts `on`
-  qd_vector from, to; // its geometry, where it has any: a spring's ends; `from` is what it acts `on`
+  qd_vector from, to; // a spring's ends, or a constraint's sides; else `from` is what it acts `on`
   qd_expr stretch;    // of a spring or damper
   qd_vector force;    // its .force, or a contact's .normal
   qd_expr reynolds;   // of a drag
@@ -83,10 +84,11 @@ typedef struct {
   int part;
   qd_vector position; // `at` plus its own shift; size 0 for a rotor without one
   qd_expr mass;
-  qd_expr angle;          // of a plane body, else QD_NONE
-  qd_expr orientation[9]; // of a spatial body, by rows, else QD_NONE
-  qd_expr inertia[6];     // xx, yy, zz, xy, xz, yz; a plane body's is the first
-  qd_vector omega;        // in fixed axes
+  qd_expr angle;             // of a plane body, else QD_NONE
+  qd_expr orientation[9];    // of a spatial body, by rows, else QD_NONE
+  qd_expr inertia[6];        // xx, yy, zz, xy, xz, yz; a plane body's is the first
+  qd_vector omega;           // in fixed axes
+  QD_LIST(qd_vector) points; // the position of each BODY.point(...) in use
 } qd_body;
 
 // ---- Primitives ----
@@ -166,6 +168,7 @@ typedef enum {
   QD_RESULT_TOTAL,
   QD_RESULT_HEAT_RATE,
   QD_RESULT_SUPPLY_RATE,
+  QD_RESULT_PART_FORCE, // index: 3 * part + axis; for a force that depends on velocities, and so may stick
 } qd_result_kind;
 
 typedef struct {
@@ -259,7 +262,8 @@ typedef struct {
 } qd_model;
 
 // Builds a loaded model afresh in `arena`, on a graph of its own, with a request's expressions (or NULL).
-// The warnings that loading gave are not repeated. Returns NULL after errors.
+// The warnings that loading gave are not repeated. Returns NULL after errors, which are QDOT_BAD_MODEL; a
+// request that cannot be read at all escapes with QDOT_BAD_ARGUMENT.
 qd_model *qd_model_build(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                          qdot_messages *messages);
 
@@ -268,5 +272,7 @@ int qd_model_n_inputs(const qd_model *model);
 const qd_input *qd_model_input(const qd_model *model, int input);
 // Each parameter's value; NAN where it has none, or follows from one that has none.
 double *qd_model_param_values(const qd_model *model, qd_arena *arena);
+// The same, followed by the start values.
+double *qd_model_input_values(const qd_model *model, qd_arena *arena);
 // Reports each parameter that the roots need and that has no value. Returns whether there is none.
 bool qd_model_require_values(const qd_model *model, const qd_expr *roots, int count, qdot_messages *messages);

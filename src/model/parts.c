@@ -1,0 +1,84 @@
+// What all parts share: their entry in the model, and the primitives that they are lowered to.
+#include "model/builder.h"
+
+// "line 7", or "line 7, i = 3" within a loop.
+static const char *place_of(qd_builder *b, const qd_item *item) {
+  enum { MAX_COUNTERS = 3 };
+  const char *counters = "";
+  const qd_scope *scope = item->scope;
+  for (int i = 0; scope && i < MAX_COUNTERS; i++, scope = scope->outer)
+    counters = qd_format(b->arena, ", %.20s = %d%s", scope->name, scope->value, counters);
+  return qd_format(b->arena, "line %d%s", item->statement->line, counters);
+}
+
+void qd_add_part(qd_builder *b, qd_item *item) {
+  qd_model *model = b->model;
+  const qd_statement *s = item->statement;
+  const char *word = qd_words[s->word];
+  item->part = model->parts.count;
+  QD_PUSH(model->arena, model->parts,
+          (qd_part){
+              .kind = item->rules->part_kind,
+              .word = word,
+              .name = item->name,
+              .label = *item->name ? item->name : qd_format(model->arena, "%s (%s)", word, place_of(b, item)),
+              .span = s->span,
+              .line = s->line,
+              .body = -1,
+          });
+}
+
+const char *qd_mention(qd_builder *b, const qd_item *item) {
+  return *item->name ? qd_format(b->arena, "`%s`", item->name) : qd_part_of(b, item)->label;
+}
+
+int qd_body_named(const qd_value *value) {
+  const qd_item *owner = value->owner;
+  bool is_body = owner && (owner->rules == &qd_particle_rules || owner->rules == &qd_body_rules);
+  return is_body && value->type != QD_FUNCTION ? owner->index : -1;
+}
+
+void qd_act_on(qd_builder *b, qd_item *item, const qd_value *on) {
+  qd_part *part = qd_part_of(b, item);
+  part->body = qd_body_named(on);
+  part->from = qd_vector_of(on);
+  item->motion = on->measure;
+  item->force = qd_measure_div(qd_joules, on->measure);
+}
+
+void qd_add_term(qd_builder *b, const qd_item *item, qd_term_kind kind, qd_expr value) {
+  QD_PUSH(b->model->arena, b->model->terms, (qd_term){kind, value, item->part, -1, item->statement->span});
+}
+
+void qd_add_force(qd_builder *b, const qd_item *item, qd_vector value, qd_vector rate, qd_vector relative) {
+  qd_part_of(b, item)->force = value;
+  QD_PUSH(b->model->arena, b->model->forces, (qd_force){item->part, value, rate, relative});
+}
+
+qd_expr qd_add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position, qd_expr rate) {
+  QD_PUSH(b->model->arena, b->model->rows, (qd_row){kind, item->part, position, rate});
+  return qd_var(b->graph, QD_FORCE, b->model->rows.count - 1);
+}
+
+int qd_add_friction(qd_builder *b, const qd_item *item, qd_vector slip) {
+  qd_model *model = b->model;
+  QD_PUSH(model->arena, model->frictions,
+          (qd_friction){
+              .part = item->part,
+              .first_row = model->rows.count,
+              .n_rows = slip.size,
+              .load = QD_ONE,
+              .contact = -1,
+              .body = -1,
+              .along = -1,
+          });
+  for (int i = 0; i < slip.size; i++) qd_add_row(b, item, QD_ROW_FRICTION, QD_NONE, slip.at[i]);
+  return model->frictions.count - 1;
+}
+
+qd_vector qd_friction_force(qd_builder *b, int friction) {
+  const qd_friction *f = &b->model->frictions.at[friction];
+  qd_vector force = {.size = f->n_rows};
+  for (int i = 0; i < f->n_rows; i++) force.at[i] = qd_var(b->graph, QD_FORCE, f->first_row + i);
+  return force;
+}
