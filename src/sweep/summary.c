@@ -1,8 +1,8 @@
 // The mean, spread and quantiles of each column, as the rows go by.
+#include "base/json.h"
 #include "sweep/quantiles.h"
 #include "sweep/sweep.h"
 
-#include <jansson.h>
 #include <math.h>
 
 static const double levels[QDOT_N_QUANTILES] = {0.05, 0.25, 0.5, 0.75, 0.95};
@@ -89,28 +89,24 @@ const qdot_summary_info *qdot_summary_describe(qdot_summary *summary) {
   return &summary->info;
 }
 
-static json_t *number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+static json_t *numbers(const double values[QDOT_N_QUANTILES]) {
+  json_t *array = json_array();
+  for (int i = 0; i < QDOT_N_QUANTILES; i++) array = qd_json_append(array, qd_json_number(values[i]));
+  return array;
+}
 
-static json_t *numbers(const double q[QDOT_N_QUANTILES]) {
-  return json_pack("[ooooo]", number(q[0]), number(q[1]), number(q[2]), number(q[3]), number(q[4]));
+static json_t *column_json(const qdot_column *column, const qdot_statistics *s) {
+  return json_pack("{ss ss so so so so so}", "name", column->name, "unit", column->unit, "mean",
+                   qd_json_number(s->mean), "sd", qd_json_number(s->sd), "min", qd_json_number(s->min), "max",
+                   qd_json_number(s->max), "quantiles", numbers(s->quantiles));
 }
 
 char *qdot_summary_json(qdot_summary *summary) {
   const qdot_summary_info *info = qdot_summary_describe(summary);
   json_t *columns = json_array();
-  int faults = 0;
-  for (int i = 0; i < summary->sweep->n_columns; i++) {
-    const qdot_column *column = &summary->sweep->columns[i];
-    const qdot_statistics *s = &info->columns[i];
-    faults += json_array_append_new(columns, json_pack("{ss ss so so so so so}", "name", column->name, "unit",
-                                                       column->unit, "mean", number(s->mean), "sd",
-                                                       number(s->sd), "min", number(s->min), "max",
-                                                       number(s->max), "quantiles", numbers(s->quantiles)));
-  }
-  json_t *root =
-      json_pack("{sI sI so sf so}", "runs", (json_int_t)info->n_runs, "failed", (json_int_t)info->n_failed,
-                "levels", numbers(levels), "rank_error", info->rank_error, "columns", columns);
-  char *text = faults == 0 ? json_dumps(root, JSON_INDENT(2)) : NULL;
-  json_decref(root);
-  return text;
+  for (int i = 0; i < summary->sweep->n_columns; i++)
+    columns = qd_json_append(columns, column_json(&summary->sweep->columns[i], &info->columns[i]));
+  return qd_json_text(json_pack("{sI sI so sf so}", "runs", (json_int_t)info->n_runs, "failed",
+                                (json_int_t)info->n_failed, "levels", numbers(levels), "rank_error",
+                                info->rank_error, "columns", columns));
 }

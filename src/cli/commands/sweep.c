@@ -28,9 +28,9 @@ const cli_command cli_command_sweep = {
         "Prints CSV: the varied inputs, the expressions and a status. The last --vary runs fastest.\n"
         "A run that fails leaves empty cells. The rows are the same for any number of threads.\n",
     .examples = "qdot sweep pendulum.qdot t --until \"theta < 0\" --vary theta=1deg:170deg:170\n"
-                "qdot sweep belt.qdot x --at 100 --vary belt=0.1:1:50 --vary x=0:0.4:50 -o map.png\n"
-                "qdot sweep incline.qdot s --at 2 --random \"mu=normal(0.3,0.02)\" --runs 1e5 --summary\n"
-                "qdot sweep incline.qdot s --at 2 --cases designs.csv -o results.csv --resume\n",
+                "qdot sweep belt.qdot x --at 10 --vary belt=0.1:1:20 --vary x=0:0.4:20 -o map.png\n"
+                "qdot sweep incline.qdot s --at 2 --random \"mu=normal(0.3,0.02)\" --runs 1000 --summary\n"
+                "qdot sweep skydiver.qdot speed --steady --vary m=50kg:120kg:8 -o speeds.csv --resume\n",
     .arguments = "EXPR...",
     .min_arguments = 1,
     .max_arguments = CLI_ANY_NUMBER,
