@@ -45,13 +45,18 @@ void qd_text_printf(qd_text *text, const char *format, ...) {
   va_end(arguments);
 }
 
-char *qd_format(qd_arena *arena, const char *format, ...) {
+char *qd_format_list(qd_arena *arena, const char *format, va_list arguments) {
   qd_text text = {.arena = arena};
+  append_formatted(&text, format, arguments);
+  return text.bytes;
+}
+
+char *qd_format(qd_arena *arena, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  append_formatted(&text, format, arguments);
+  char *text = qd_format_list(arena, format, arguments);
   va_end(arguments);
-  return text.bytes;
+  return text;
 }
 
 const char *qd_text_string(const qd_text *text) { return text->bytes ? text->bytes : ""; }

@@ -4,8 +4,11 @@
 #include "base/arena.h"
 #include "base/message.h"
 
+#include <stdarg.h>
+
 char *qd_copy(qd_arena *arena, const char *text, size_t length); // adds the terminator
 char *qd_format(qd_arena *arena, const char *format, ...) QD_PRINTF(2);
+char *qd_format_list(qd_arena *arena, const char *format, va_list arguments);
 
 // A growing string: start with {.arena = arena}.
 typedef struct {

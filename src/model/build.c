@@ -20,10 +20,11 @@ static qd_builder *create_builder(qd_arena *arena, const qdot_model *loaded, qd_
 static bool is_sound(const qd_builder *b) { return b->problems->n_errors == 0; }
 
 // Params come first, so that every build numbers them alike. Outputs wait until a request asks for them.
-static void define_items(qd_builder *b) {
+static void define_items(qd_builder *b, int shaken) {
   qd_expand(b);
   for (qd_item *item = b->items; item; item = item->next)
     if (item->rules == &qd_param_rules) qd_define(b, item);
+  if (shaken >= 0) qd_shake(b, shaken);
   if (b->gravity) qd_define(b, b->gravity);
   for (qd_item *item = b->items; item; item = item->next)
     if (item->rules != &qd_output_rules) qd_define(b, item);
@@ -41,7 +42,7 @@ static qd_model *finish(qd_builder *b) {
 qd_model *qd_model_check(qdot_model *loading, qd_problems *problems) {
   qd_builder *b = create_builder(loading->arena, loading, problems);
   b->loading = loading;
-  define_items(b);
+  define_items(b, -1);
   for (qd_item *item = b->items; item; item = item->next) {
     qd_define(b, item);
     if (item->rules == &qd_output_rules && is_sound(b)) qd_note_table_user(b, &item->value);
@@ -54,9 +55,14 @@ qd_model *qd_model_check(qdot_model *loading, qd_problems *problems) {
 
 qd_model *qd_model_build(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                          qdot_messages *messages) {
+  return qd_model_build_shaken(arena, loaded, request, -1, messages);
+}
+
+qd_model *qd_model_build_shaken(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
+                                int param, qdot_messages *messages) {
   qd_problems problems = {.arena = arena, .messages = messages, .quiet = &loaded->source};
   qd_builder *b = create_builder(arena, loaded, &problems);
-  define_items(b);
+  define_items(b, param);
   if (request) qd_add_request(b, request);
   bool malformed = b->malformed;
   qd_model *model = finish(b);

@@ -131,6 +131,9 @@ struct qd_builder {
   const qd_item *defining;               // outside any definition, an item that stands for none
   const qd_written_unit *ambiguous_unit; // the latest product of units that are all names of the model too
 
+  qd_expr *shaken;      // what each param stands for, if one is shaken
+  qd_exprs disturbance; // the params that shake it
+
   qd_map entries;         // of the model's lists that hold each entry once
   QD_LIST(qd_fact) facts; // for each node of the graph
   qd_exprs pending;
@@ -283,6 +286,8 @@ qd_vector qd_friction_force(qd_builder *b, int friction);
 // ---- The rest, each in the file of its kind of statement ----
 
 void qd_check_settings(qd_builder *b);
+void qd_shake(qd_builder *b, int param);            // once the params are defined
+void qd_hold_still(qd_builder *b, qd_value *value); // undoes that, where a constant is needed
 void qd_check_unused_function(qd_builder *b, qd_item *item);
 void qd_claim_only(qd_builder *b, qd_item **only, qd_item *item); // for a statement that may stand once
 void qd_add_weights(qd_builder *b);

@@ -72,6 +72,7 @@ static bool apply_setting(qd_builder *b, const qd_field *setting, qd_input *inpu
     return false;
   if (b->loading && !find_setting(b, input->name)->inherited) check_setting_unit(b, setting, input, measure);
   input->value = setting->value->at[0];
+  input->value_span = setting->node->span;
   input->guess = false;
   return true;
 }
@@ -101,10 +102,10 @@ void qd_check_settings(qd_builder *b) {
 
 // ---- Inputs ----
 
-static bool check_finite(qd_builder *b, const qd_input *input, qd_span span) {
+static bool check_finite(qd_builder *b, const qd_input *input) {
   double value = 0;
   if (!qd_known_value(b, input->value, &value) || isfinite(value)) return true;
-  if (qd_complain(b->problems, span, "the value of `%s` is not a finite number", input->name))
+  if (qd_complain(b->problems, input->value_span, "the value of `%s` is not a finite number", input->name))
     qd_suggest(b->problems, "look for a division by 0, an overflow, or a function outside its domain");
   return false;
 }
@@ -129,7 +130,7 @@ static bool read_input(qd_builder *b, const qd_item *item, int key, qd_measure m
     }
   }
   if (setting->pair && !apply_setting(b, setting, input, measure)) return false;
-  return check_finite(b, input, setting->pair ? setting->node->span : input->value_span);
+  return check_finite(b, input);
 }
 
 // A declaration with a bare 0 or no value is dimensionless.

@@ -25,7 +25,7 @@ typedef struct {
   bool guess;          // a start value that assembly may move
   bool structural;     // a parameter that shaped the model
   qd_span span;        // its declaration
-  qd_span value_span;  // its value in the model's text; no place if left out
+  qd_span value_span;  // its value, in the model's text or a setting's; no place if left out
   const char *written; // the unit that the value ends in ("deg"), or ""
   double factor;       // that unit, in SI
 } qd_input;
@@ -266,6 +266,12 @@ typedef struct {
 // request that cannot be read at all escapes with QDOT_BAD_ARGUMENT.
 qd_model *qd_model_build(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                          qdot_messages *messages);
+
+// The same with one parameter made to vary, but in start values and other constants: it stands for itself
+// plus u0 + u1 t + u2 t^2/2 + u3 t^3/6, and those that it defines follow. u0 to u3 are four more parameters,
+// at the end, and 0.
+qd_model *qd_model_build_shaken(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
+                                int param, qdot_messages *messages);
 
 // Inputs are numbered as in qdot_model_info.
 int qd_model_n_inputs(const qd_model *model);

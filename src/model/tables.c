@@ -23,6 +23,10 @@ static const qd_loaded_table *data_of(const qd_builder *b, const qd_item *item) 
   return qd_map_get(&b->loaded->tables, item->name, strlen(item->name));
 }
 
+static int curve_of(qd_builder *b, const qd_item *item) {
+  return qd_key_choice(b, item, CURVE, curves, QD_COUNT(curves), QD_CURVE_LINEAR);
+}
+
 // ---- Loading ----
 
 static bool read_column(qd_builder *b, const qd_item *item, int key, qd_table_column *column) {
@@ -38,7 +42,7 @@ static bool read_column(qd_builder *b, const qd_item *item, int key, qd_table_co
 }
 
 static bool read_statement(qd_builder *b, const qd_item *item, qd_table_statement *statement) {
-  int curve = qd_key_choice(b, item, CURVE, curves, QD_COUNT(curves), QD_CURVE_LINEAR);
+  int curve = curve_of(b, item);
   int outside = qd_key_choice(b, item, OUTSIDE, outsides, QD_COUNT(outsides), QD_OUTSIDE_ERROR);
   *statement = (qd_table_statement){
       .name = item->name,
@@ -169,9 +173,9 @@ static void check_order(qd_builder *b, qd_exprs roots, int order) {
   qd_exprs walk = qd_walk(b->graph, b->arena, roots.at, roots.count, QD_VARYING);
   for (int i = 0; i < walk.count; i++) {
     qd_node node = qd_node_of(b->graph, walk.at[i]);
-    if (node.op != QD_OP_TABLE || node.kind < order || b->graph->tables.at[node.index]->smoothness >= 2)
-      continue;
+    if (node.op != QD_OP_TABLE || node.kind < order) continue;
     const qd_item *item = b->tables.at[node.index];
+    if (curve_of(b, item) == QD_CURVE_SPLINE) continue;
     if (qd_caution(b->problems, item->statement->span,
                    "the table `%s` is differentiated twice, but its curve has no smooth second derivative",
                    item->name))

@@ -3,20 +3,9 @@
 #include "base/text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_PROBLEMS = 200, MAX_EXCERPT = 60 };
-
-const char *qd_format_list(qd_arena *arena, const char *format, va_list arguments) {
-  va_list copy;
-  va_copy(copy, arguments);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
-  va_end(copy);
-  char *text = QD_NEW(arena, char, size);
-  (void)vsnprintf(text, size, format, arguments);
-  return text;
-}
 
 static bool add(qd_problems *problems, qdot_severity severity, qd_span span, const char *format,
                 va_list arguments) {

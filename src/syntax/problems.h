@@ -5,8 +5,6 @@
 #include "base/map.h"
 #include "base/message.h"
 
-#include <stdarg.h>
-
 typedef struct {
   qdot_severity severity;
   qd_span span;
@@ -38,6 +36,5 @@ void qd_problems_flush(qd_problems *problems);
 // Flushes, adds a last error, and escapes with QDOT_BAD_MODEL: for exceeded limits.
 _Noreturn void qd_give_up(qd_problems *problems, qd_span span, const char *reason);
 
-const char *qd_format_list(qd_arena *arena, const char *format, va_list arguments);
 // A span's text for use in a message: on one line, and cut short if it is long.
 const char *qd_span_text(qd_arena *arena, qd_span span);
