@@ -1,0 +1,195 @@
+// The free inputs, and the bounds that keep them physical.
+#include "base/random.h"
+#include "expr/derivative.h"
+#include "fit/problem.h"
+
+#include <math.h>
+
+enum { N_SAMPLES = 16 };
+
+double qd_unknown_value(const qd_problem *p, const double *x, int j) {
+  return x[j] + (p->unknowns[j].above >= 0 ? x[p->unknowns[j].above] : 0);
+}
+
+double qd_unknown_size(const qd_problem *p, const double *x, int j) {
+  return fmax(fabs(x[j]), p->unknowns[j].scale);
+}
+
+double qd_unknown_clamp(const qd_problem *p, int j, double x) {
+  return fmin(fmax(x, p->unknowns[j].low), p->unknowns[j].high);
+}
+
+double *qd_unknown_guesses(const qd_problem *p) {
+  double *x = QD_NEW(p->arena, double, p->n);
+  for (int j = 0; j < p->n; j++) x[j] = p->unknowns[j].guess;
+  return x;
+}
+
+// ---- The model in terms of the unknowns ----
+
+typedef struct {
+  qd_problem *p;
+  qd_graph *g;
+  qd_exprs derived, definitions; // each parameter that follows from others, and what it stands for
+  double *params;                // at the guess
+} analysis;
+
+static int unknown_of(const analysis *a, qd_expr e) {
+  qd_node node = qd_node_of(a->g, e);
+  for (int j = 0; j < a->p->n && node.op == QD_OP_VAR && node.kind == QD_PARAM; j++)
+    if (a->p->unknowns[j].input == (int)node.index) return j;
+  return -1;
+}
+
+static qd_expr expanded(const analysis *a, qd_expr e) {
+  qd_substitute(a->g, &e, 1, a->derived.at, a->definitions.at, a->derived.count);
+  return e;
+}
+
+static analysis analyse(qd_problem *p) {
+  analysis a = {.p = p, .g = p->model->graph, .params = qd_model_param_values(p->model, p->arena)};
+  for (int i = 0; i < p->model->params.count; i++) {
+    qd_expr param = qd_var(a.g, QD_PARAM, i), value = p->model->params.at[i].value;
+    if (value == QD_NONE || !qd_has(a.g, value, QD_BIT(QD_PARAM)) || unknown_of(&a, param) >= 0) continue;
+    QD_PUSH(p->arena, a.definitions, expanded(&a, value));
+    QD_PUSH(p->arena, a.derived, param);
+  }
+  return a;
+}
+
+// ---- Coefficients that cannot be negative ----
+
+// Masses, inertias, kinetic energies, friction coefficients, restitutions, and rates of heating.
+static qd_exprs never_negative(const analysis *a) {
+  const qd_model *model = a->p->model;
+  qd_arena *arena = a->p->arena;
+  qd_exprs list = {0};
+  for (int i = 0; i < model->terms.count; i++)
+    if (model->terms.at[i].kind == QD_TERM_KINETIC || model->terms.at[i].kind == QD_TERM_DISSIPATION)
+      QD_PUSH(arena, list, model->terms.at[i].value);
+  for (int i = 0; i < model->frictions.count; i++) {
+    QD_PUSH(arena, list, model->frictions.at[i].mu);
+    QD_PUSH(arena, list, model->frictions.at[i].mu_s);
+  }
+  for (int i = 0; i < model->contacts.count; i++) QD_PUSH(arena, list, model->contacts.at[i].restitution);
+  for (int i = 0; i < model->forces.count; i++) {
+    const qd_force *force = &model->forces.at[i];
+    QD_PUSH(arena, list,
+            qd_neg(a->g, qd_dot(a->g, force->relative.size, force->value.at, force->relative.at)));
+  }
+  qd_substitute(a->g, list.at, list.count, a->derived.at, a->definitions.at, a->derived.count);
+  return list;
+}
+
+// Whether the value is positive at some of a few random states, and negative at none.
+static bool is_positive(const analysis *a, qd_expr e) {
+  const qd_model *model = a->p->model;
+  int n = model->coords.count, size = 2 * n + model->states.count;
+  double *y = QD_NEW(a->p->arena, double, size + 1);
+  qd_point point = {{[QD_PARAM] = a->params,
+                     [QD_TIME] = y + size,
+                     [QD_COORD] = y,
+                     [QD_VELOCITY] = y + n,
+                     [QD_STATE] = y + n + n}};
+  uint64_t seed = 1;
+  bool positive = false;
+  for (int sample = 0; sample < N_SAMPLES; sample++) {
+    double reach = pow(10, sample % 4 - 1), value;
+    for (int i = 0; i < size; i++) y[i] = qd_random(&seed, -reach, reach);
+    y[size] = qd_random(&seed, 0, reach);
+    qd_evaluate(a->g, &e, 1, &point, &value);
+    if (value < 0) return false;
+    positive |= value > 0;
+  }
+  return positive;
+}
+
+// A parameter is such a coefficient if one of those quantities grows in proportion to it.
+static bool is_coefficient(const analysis *a, qd_exprs quantities, int input) {
+  qd_expr param = qd_var(a->g, QD_PARAM, input);
+  for (int i = 0; i < quantities.count; i++) {
+    qd_expr slope = qd_partial(a->g, quantities.at[i], param);
+    if (slope != QD_ZERO && qd_partial(a->g, slope, param) == QD_ZERO && is_positive(a, slope)) return true;
+  }
+  return false;
+}
+
+// ---- Restitution at most 1, and mu at most mu_s ----
+
+// The value of an expression that neither a run nor the fit changes; else NAN.
+static double fixed_value(const analysis *a, qd_expr e) {
+  if (qd_has(a->g, e, QD_VARYING)) return NAN;
+  for (int j = 0; j < a->p->n; j++) {
+    int input = a->p->unknowns[j].input;
+    if (input < a->p->model->params.count && qd_partial(a->g, e, qd_var(a->g, QD_PARAM, input)) != QD_ZERO)
+      return NAN;
+  }
+  double value;
+  qd_evaluate(a->g, &e, 1, &(qd_point){{[QD_PARAM] = a->params}}, &value);
+  return value;
+}
+
+static bool is_paired(const qd_problem *p, int j) {
+  for (int k = 0; k < p->n; k++)
+    if (p->unknowns[k].above == j) return true;
+  return p->unknowns[j].above >= 0;
+}
+
+static void keep_in_order(const analysis *a, qd_expr lesser, qd_expr greater) {
+  qd_unknown *unknowns = a->p->unknowns;
+  lesser = expanded(a, lesser);
+  greater = expanded(a, greater);
+  int low = unknown_of(a, lesser), high = unknown_of(a, greater);
+  if (low == high || (low >= 0 && is_paired(a->p, low)) || (high >= 0 && is_paired(a->p, high))) return;
+  if (high < 0) {
+    unknowns[low].high = fmin(unknowns[low].high, fixed_value(a, greater));
+  } else if (low < 0) {
+    unknowns[high].low = fmax(unknowns[high].low, fixed_value(a, lesser));
+  } else {
+    unknowns[high].above = low;
+    unknowns[high].guess -= unknowns[low].guess;
+    unknowns[high].low = 0;
+  }
+}
+
+static void find_bounds(qd_problem *p) {
+  const qd_model *model = p->model;
+  analysis a = analyse(p);
+  qd_exprs quantities = never_negative(&a);
+  for (qd_unknown *u = p->unknowns; u < p->unknowns + p->n; u++)
+    if (u->input < model->params.count && u->guess >= 0 && is_coefficient(&a, quantities, u->input))
+      u->low = 0;
+  for (int i = 0; i < model->contacts.count; i++)
+    keep_in_order(&a, model->contacts.at[i].restitution, QD_ONE);
+  for (int i = 0; i < model->frictions.count; i++)
+    keep_in_order(&a, model->frictions.at[i].mu, model->frictions.at[i].mu_s);
+}
+
+qdot_status qd_unknowns_find(qd_problem *p, const qdot_fit_options *options, qdot_messages *messages) {
+  p->n = options->n_free;
+  p->unknowns = QD_NEW(p->arena, qd_unknown, p->n);
+  for (int j = 0; j < p->n; j++) {
+    int input = qdot_model_find_input(p->loaded, options->free[j], messages);
+    if (input < 0) return QDOT_BAD_ARGUMENT;
+    const qd_input *declared = qd_model_input(p->model, input);
+    for (int k = 0; k < j; k++) {
+      if (p->unknowns[k].input != input) continue;
+      qd_error(messages, QD_NOWHERE, "`%s` is set free twice", declared->name);
+      return QDOT_BAD_ARGUMENT;
+    }
+    double guess = qdot_model_describe(p->loaded)->inputs[input].value;
+    if (!isfinite(guess)) {
+      qd_error(messages, declared->span, "`%s` needs a value as the first guess", declared->name);
+      qd_hint(messages, "a rough one will do");
+      return QDOT_BAD_MODEL;
+    }
+    p->unknowns[j] = (qd_unknown){.input = input,
+                                  .declared = declared,
+                                  .above = -1,
+                                  .guess = guess,
+                                  .low = -INFINITY,
+                                  .high = INFINITY};
+  }
+  find_bounds(p);
+  return QDOT_OK;
+}
