@@ -153,13 +153,22 @@ static qd_descent_end reweigh(qd_problem *p, double *x, bool *weighted, qdot_mes
   return end;
 }
 
-static void report_unfinished(const qd_problem *p, const double *x, qdot_messages *messages) {
+static qdot_status report_never_ran(qd_problem *p, double *guess, qdot_messages *messages) {
+  double rms;
+  polish(p, guess, &rms, messages); // for the run's own message
+  qd_error(messages, QD_NOWHERE,
+           "the model does not run through the data from the first guess, or from any near it");
+  return QDOT_NO_SOLUTION;
+}
+
+static qdot_status report_unfinished(const qd_problem *p, const double *x, qdot_messages *messages) {
   qd_text reached = {.arena = p->arena};
   for (int j = 0; j < p->n; j++)
     qd_text_printf(&reached, "%s%s = %g", j ? ", " : "", p->unknowns[j].declared->name,
                    qd_unknown_value(p, x, j));
   qd_error(messages, QD_NOWHERE, "the fit did not converge; it reached %s", qd_text_string(&reached));
   qd_hint(messages, "improve the guesses, or set fewer values free");
+  return QDOT_NO_SOLUTION;
 }
 
 qdot_status qd_search(qd_problem *p, double *x, bool *weighted, qdot_messages *messages) {
@@ -168,13 +177,11 @@ qdot_status qd_search(qd_problem *p, double *x, bool *weighted, qdot_messages *m
   qd_find_scales(p);
   copy(p, x, qd_unknown_guesses(p));
   double rms = explore(p, x);
+  if (isinf(rms)) return report_never_ran(p, x, messages);
 
-  // If the model never ran, x is still the guess, and the descent from there reports why.
-  bool any_held = isfinite(rms) && hold_undetermined(p, x);
+  bool any_held = hold_undetermined(p, x);
   qd_descent_end end = polish(p, x, &rms, messages);
   if (end == QD_CONVERGED && any_held) return_held_to_guesses(p, x, rms);
   if (end == QD_CONVERGED && p->data.n_matches > 1) end = reweigh(p, x, weighted, messages);
-  if (end == QD_CONVERGED) return QDOT_OK;
-  report_unfinished(p, x, messages);
-  return QDOT_NO_SOLUTION;
+  return end == QD_CONVERGED ? QDOT_OK : report_unfinished(p, x, messages);
 }
