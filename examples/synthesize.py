@@ -32,7 +32,7 @@ def swing() -> list[str]:
     """By the classical Runge-Kutta method, with 100 steps to a frame."""
     noise = random.Random(2)
     lines = [
-        "# Synthetic data: l = 0.62 m, b = 0.0004 N s/m and c = 0.0015 kg/m, from 35 deg, with noise of 0.2 deg",
+        "# Synthetic data: l = 0.62 m, b = 0.0004 N s/m, c = 0.0015 kg/m, from 35 deg; noise of 0.2 deg",
         "t (s),angle (deg)",
     ]
     state, h = complex(math.radians(35)), 1 / 1000

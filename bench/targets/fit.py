@@ -13,8 +13,8 @@ import time
 from typing import Any
 
 import numpy as np
-from scipy.integrate import solve_ivp  # type: ignore[import-untyped]
-from scipy.optimize import least_squares  # type: ignore[import-untyped]
+from scipy.integrate import solve_ivp
+from scipy.optimize import least_squares
 
 MODEL, DATA = "examples/swing.qdot", "examples/swing.csv"
 MASS, GRAVITY = 0.05, 9.81
