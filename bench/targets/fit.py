@@ -5,14 +5,15 @@ solve_ivp (DOP853) is timed without its imports. It does not converge from that 
 length to within 1%. Both integrate to 1e-10, and must agree to a hundredth of a standard error.
 """
 
+import csv
 import json
 import math
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import least_squares
 
@@ -34,7 +35,9 @@ def with_qdot(qdot: str) -> tuple[float, dict[str, Any]]:
 
 
 def with_scipy() -> tuple[float, dict[str, float]]:
-    times, degrees = np.loadtxt(DATA, delimiter=",", skiprows=2, unpack=True)
+    rows = list(csv.reader(Path(DATA).read_text().splitlines()[2:]))
+    times = [float(t) for t, _ in rows]
+    angles = [math.radians(float(degrees)) for _, degrees in rows]
 
     def residuals(values: Any) -> Any:
         length, b, c, start = map(float, values)
@@ -44,7 +47,7 @@ def with_scipy() -> tuple[float, dict[str, float]]:
             return speed, -GRAVITY / length * math.sin(angle) - (b + c * length * abs(speed)) * speed / MASS
 
         run = solve_ivp(rate, (0, times[-1]), (start, 0), "DOP853", times, rtol=1e-10, atol=1e-10)
-        return run.y[0] - np.radians(degrees)
+        return run.y[0] - angles
 
     guess = list(NEAR_GUESS.values())
     start = time.perf_counter()

@@ -123,8 +123,8 @@ qd_cell qd_cell_read(const char *text) {
   cell.rest = s.at;
   if (*s.at == '\0')
     cell.kind = QD_CELL_NUMBER;
-  else if (strchr(":/-.", *s.at) && s.at[strspn(s.at, "0123456789:/-.+ TZAPM")] == '\0' &&
-           strpbrk(text, ":/-"))
+  else if (strchr(":/-.", *s.at) && is_digit(s.at[1]) &&
+           s.at[strspn(s.at, "0123456789:/-.+ TZAPM")] == '\0' && strpbrk(text, ":/-"))
     cell.kind = QD_CELL_CLOCK;
   else
     cell.kind = QD_CELL_QUANTITY;

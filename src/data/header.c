@@ -11,9 +11,9 @@ enum { LONGEST_HEADER = 300 }; // anything longer is all name
 static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-static bool is_among(const char *word, const char *const *words, int count) {
+static bool is_among(const char *word, const char *const *words, int count, bool any_case) {
   for (int i = 0; i < count; i++)
-    if (strcmp(word, words[i]) == 0) return true;
+    if ((any_case ? strcasecmp : strcmp)(word, words[i]) == 0) return true;
   return false;
 }
 
@@ -49,9 +49,12 @@ static bool starts_power(const char *text) {
   return is_digit(text[0]) || text[0] == '-' || strncmp(text, "−", strlen("−")) == 0;
 }
 
-static const char *respelled(const char *word, const char *after) {
+static const char *respelled(const char *word, bool below_the_line, const char *after) {
+  if (below_the_line && strcmp(word, "H") == 0) return "h";
   static const char *const words[][2] = {{"Nm", "N*m"}, {"Nmm", "N*mm"}, {"Ncm", "N*cm"}, {"mNm", "mN*m"},
-                                         {"Ns", "N*s"}, {"Grad", "deg"}, {"RPM", "rpm"},  {"MPH", "mph"}};
+                                         {"Ns", "N*s"}, {"Grad", "deg"}, {"RPM", "rpm"},  {"MPH", "mph"},
+                                         {"S", "s"},    {"MS", "ms"},    {"M", "m"},      {"MM", "mm"},
+                                         {"CM", "cm"},  {"Cm", "cm"},    {"KM", "km"},    {"Km", "km"}};
   for (int i = 0; i < QD_COUNT(words); i++)
     if (strcmp(word, words[i][0]) == 0) return words[i][1];
   // In a header, "ms-1" is a speed and not a rate per millisecond.
@@ -78,7 +81,8 @@ static const char *in_model_syntax(qd_arena *arena, const char *at) {
     const char *word = qd_copy(arena, start, (size_t)(at - start));
     bool divides = strcmp(word, "per") == 0;
     if (after_factor && !divides) qd_text_put(&text, "*");
-    qd_text_put(&text, divides ? "/" : respelled(word, at));
+    qd_text_put(&text,
+                divides ? "/" : respelled(word, text.length > 0 && text.bytes[text.length - 1] == '/', at));
     if (starts_power(at)) qd_text_put(&text, "^");
     after_factor = !divides;
   }
@@ -190,13 +194,15 @@ static bool find_suffix(qd_arena *arena, const char *text, unit_place *place) {
                                       "Hz",  "mph", "kph", "kmh", "mps", "kg",  "N",   "kN",  "mN",  "Nm",
                                       "lbf", "Pa",  "kPa", "bar", "psi", "V",   "mV",  "mA",  "°",   "mrad"};
   static const char *const times[] = {"s", "s2", "s^2", "sec", "min", "h"};
+  bool in_capitals = !strpbrk(text, "abcdefghijklmnopqrstuvwxyz");
   for (const char *mark = strpbrk(text, "_ "); mark; mark = strpbrk(mark + 1, "_ ")) {
     size_t length = strcspn(mark + 1, "_/");
     const char *first = qd_copy(arena, mark + 1, length), *rest = mark + 1 + length;
     bool is_word = length > 3 && qd_unit_respell(first);
-    if (mark == text || !(is_word || is_among(first, usual, QD_COUNT(usual)))) continue;
+    if (mark == text || !(is_word || is_among(first, usual, QD_COUNT(usual), in_capitals && length > 1)))
+      continue;
     const char *time = rest + (strncmp(rest, "_per_", 5) == 0 ? 5 : *rest != '\0');
-    if (*rest && !is_among(time, times, QD_COUNT(times))) continue;
+    if (*rest && !is_among(time, times, QD_COUNT(times), in_capitals)) continue;
     *place = (unit_place){mark, text + strlen(text), *rest ? qd_format(arena, "%s/%s", first, time) : first};
     return true;
   }

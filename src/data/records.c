@@ -161,6 +161,7 @@ static qd_record_status next_line(qd_records *records, const char **line, size_t
 // The length of the mark that starts a comment, or 0. `#N/A` and `#DIV/0!` are a spreadsheet's cells.
 static size_t comment_mark(const char *line) {
   const char *mark = line + strspn(line, " ");
+  if (strncmp(mark, "```", 3) == 0) return strlen(line); // a Markdown fence, pasted with the data
   if (mark[0] == '#') {
     size_t code = strspn(mark + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
     if (strncmp(mark, "#N/A", 4) == 0 || (code > 0 && (mark[code + 1] == '!' || mark[code + 1] == '?')))

@@ -117,6 +117,24 @@ int qd_sheet_find(const qd_sheet *sheet, const char *column, qd_span span, qdot_
   return -1;
 }
 
+static bool has_unit_of_time(const qd_sheet *sheet, int column) {
+  qd_unit unit;
+  return qd_header_unit(sheet->arena, sheet->headings[column].unit, "", &unit) &&
+         qd_dim_equal(unit.dim, qd_dim_of(0, 0, 1));
+}
+
+// The first column, unless its header shows that it is not the time and another's shows that it is.
+static int first_time_column(const qd_sheet *sheet, qdot_messages *messages) {
+  int timed = 0;
+  while (timed < sheet->layout.n_columns && !has_unit_of_time(sheet, timed)) timed++;
+  if (timed == 0 || timed == sheet->layout.n_columns) return 0;
+  if (!*sheet->headings[0].header || *sheet->headings[0].unit) return timed;
+  qd_warning(messages, QD_NOWHERE, "%s is taken for the time, though %s has a unit of time",
+             column_label(sheet, 0), column_label(sheet, timed));
+  qd_hint(messages, "name the column that holds the time with --time");
+  return 0;
+}
+
 int qd_sheet_find_time(const qd_sheet *sheet, qdot_messages *messages) {
   // `T` comes last, since it may be a temperature or a torque.
   static const struct {
@@ -127,7 +145,7 @@ int qd_sheet_find_time(const qd_sheet *sheet, qdot_messages *messages) {
     qd_ints found = columns_named(sheet, names[i].name, names[i].any_case);
     if (found.count > 0) return only_column(sheet, found, names[i].name, QD_NOWHERE, messages);
   }
-  return 0;
+  return first_time_column(sheet, messages);
 }
 
 // ---- Reading ----

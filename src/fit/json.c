@@ -2,6 +2,8 @@
 #include "base/json.h"
 #include "fit/result.h"
 
+#include <stdlib.h>
+
 static json_t *parameters_of(const qdot_fit *fit) {
   json_t *all = json_object();
   for (const qdot_fit_parameter *p = fit->parameters; p < fit->parameters + fit->n_parameters; p++) {
@@ -52,5 +54,8 @@ const char *qd_solution_json(const qd_solution *s) {
                                "aic", qd_json_number(fit->aic), "bic", qd_json_number(fit->bic), "weighted",
                                fit->weighted, "correlations", correlations_of(fit), "combinations",
                                combinations_of(fit), "matches", matches_of(fit));
-  return qd_json_text(s->problem.arena, document);
+  char *text = qd_json_text(document);
+  if (!text) qd_arena_escape(s->problem.arena, QDOT_NO_MEMORY);
+  qd_arena_defer(s->problem.arena, free, text);
+  return text;
 }

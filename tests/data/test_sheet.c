@@ -58,6 +58,11 @@ static const struct {
     {"x", "time_ms,x_mm\n0,1500\n500,-250\n"},
     {"x", "t in s;x in cm\n0;150\n0,5;-25\n"},
     {"x", "t（sec）,x（millimetres）\n0,1500\n0.5,-250\n"},
+    {"x", "TIME (S),X (CM)\n0,150\n0.5,-25\n"},
+    {"x", "TIME_MS,X_MM\n0,1500\n500,-250\n"},
+    {"v", "T [S],V [KM/H]\n0,5.4\n0.5,-0.9\n"},
+    {"x", "```csv\nt,x\n0,1.5\n0.5,-0.25\n```\n"},
+    {"weg", ";Weg [m];Zeit [s]\n1;1,5;0\n2;-0,25;0,5\n"},
     {"x_A", "t,x_A\n0,1.5\n0.5,-0.25\n"},
     {"v_x", "t,v_{x} (cm s-1)\n0,150\n0.5,-25\n"},
     {"v", "t,v / ms⁻¹\n0,1.5\n0.5,-0.25\n"},
@@ -75,7 +80,7 @@ static void every_layout_gives_the_same_values(void **state) {
   for (int i = 0; i < QD_COUNT(layouts); i++) {
     record r = read_text(*state, layouts[i].text, layouts[i].column);
     const double *t = r.series[0].values, *x = r.series[1].values;
-    if (r.rows.count != 2 || t[0] != 0 || t[1] != 0.5 || x[0] != 1.5 || x[1] != -0.25)
+    if (r.rows.count != 2 || t[0] != 0 || t[1] != 0.5 || !(fabs(x[0] - 1.5) + fabs(x[1] + 0.25) < 1e-15))
       fail_msg("%s\ngave %d rows, from %g, %g", layouts[i].text, r.rows.count, t[0], x[0]);
   }
 }
