@@ -155,7 +155,7 @@ typedef struct {
   bool is_standard_output;
 } cli_output;
 
-// Names a file that the command reads, which no output may replace. The model is named already.
+// Names a file that the command reads, which no output may replace. The model and its tables are named.
 void cli_protect(cli_context *cli, const char *path);
 // Finds the path's extension among `extensions` ("csv", ..., NULL). "-" and devices take the first.
 qdot_status cli_output_kind(cli_context *cli, const char *path, const char *const *extensions, int *index);

@@ -32,5 +32,7 @@ qdot_status cli_load_model(cli_context *cli, const char *path) {
   cli_use_model(cli, model);
   cli->load_seconds = cli_clock() - start;
   cli_protect(cli, is_standard_input ? "/dev/stdin" : path);
+  const qdot_model_info *info = qdot_model_describe(model);
+  for (int i = 0; i < info->n_files; i++) cli_protect(cli, info->files[i]);
   return QDOT_OK;
 }

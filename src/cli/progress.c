@@ -19,10 +19,20 @@ double cli_clock(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static void print_time_left(double seconds) {
+  if (seconds < 120)
+    fprintf(stderr, "  %.0f s left", ceil(seconds));
+  else if (seconds < 7200)
+    fprintf(stderr, "  %.0f min left", seconds / 60);
+  else
+    fprintf(stderr, "  %.3g h left", seconds / 3600);
+}
+
 static void draw(double fraction, double elapsed) {
   char bar[BAR_WIDTH + 1] = {0};
   for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
-  fprintf(stderr, "\r[%s] %3.0f%%  %.0f s\033[K", bar, floor(100 * fraction), elapsed);
+  fprintf(stderr, "\r[%s] %3.0f%%\033[K", bar, floor(100 * fraction));
+  if (fraction > 0) print_time_left(elapsed * (1 - fraction) / fraction);
   line.shown = true;
 }
 
