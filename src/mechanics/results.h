@@ -3,8 +3,6 @@
 
 #include "mechanics/equations.h"
 
-#define QD_RESULT_PART_FORCE (QD_RESULT_SUPPLY_RATE + 1)
-
 typedef struct {
   const qd_equations *equations;
   const qd_model *applied; // as in ledger.h, with its shifts
