@@ -49,9 +49,8 @@ static void evaluate_branch(qd_assembly *a, double *values, double *sizes, doubl
     qd_routine_run(a->bias, a->y, a->before);
     *velocity = centre;
     qd_vec_add(m, -1, a->before, a->outputs);
-    for (int b = 0; b < a->n_branch; b++)
-      QD_ROW(jacobian, b, a->n_unknowns)
-      [k] = qd_vec_dot(m, QD_ROW(a->branch, b, m), a->outputs) / (2 * a->scale[k]);
+    for (int b = 0; b < a->n_branch; b++) QD_ROW(jacobian, b, a->n_unknowns)
+    [k] = qd_vec_dot(m, QD_ROW(a->branch, b, m), a->outputs) / (2 * a->scale[k]);
   }
 }
 
@@ -166,6 +165,8 @@ static bool solve(qd_start *start, qd_system *system) {
   *system = pose(start, start->loose);
   bool linear = a->group->kind == QD_VELOCITY && a->n_branch == 0;
   bool solved = qd_roots_nearest(a->roots, system, linear ? 0 : affordable_tries(system->columns), a->x);
+  for (int k = 0; k < system->columns; k++)
+    if (fabs(a->x[k]) < DBL_EPSILON / 4 * a->scale[k]) a->x[k] = 0; // only rounding is left
   place_unknowns(a, a->x);
   return solved;
 }

@@ -1,0 +1,95 @@
+#include "balance/clusters.h"
+
+enum { RECENT = 48, EARLIEST = 16, MAX_DEPTH = 3 };
+// Scaled distances within which two roots are one: ordinary ones, and flat ones.
+static const double SAME = 1e-7, SAME_IF_FLAT = 1e-3;
+
+typedef struct {
+  qd_problem *problem;
+  const qd_study *study;
+  const bool *periodic;
+  qd_pose middles[MAX_DEPTH];
+  qd_clusters clusters;
+} sorter;
+
+static double apart(const sorter *c, const double *a, const double *b) {
+  return qd_scaled_distance(c->problem, c->periodic, a, b);
+}
+
+// The whole turns that bring coordinate j of a point next to another.
+static double turns_toward(const sorter *c, int j, const double *point, const double *other) {
+  int slot = qd_slot(c->study, QD_COORD, j);
+  return c->periodic[j] ? 2 * M_PI * round((other[slot] - point[slot]) / (2 * M_PI)) : 0;
+}
+
+// Whether balanced poses lead from one point to another: the one by their midpoint must be nearer to both
+// than they are to each other, and so on down.
+static bool connected(sorter *c, const double *a, const double *b, int depth) { // NOLINT(misc-no-recursion)
+  const qd_study *s = c->study;
+  double length = apart(c, a, b);
+  if (depth == MAX_DEPTH || length < SAME_IF_FLAT) return true;
+  qd_pose *middle = &c->middles[depth];
+  for (int slot = 0; slot < s->slots.size; slot++) middle->point[slot] = (a[slot] + b[slot]) / 2;
+  for (int j = 0; j < s->n; j++) middle->point[qd_slot(s, QD_COORD, j)] += turns_toward(c, j, b, a) / 2;
+  qd_guess_rows(c->problem, middle, NULL);
+  if (!qd_settle(c->problem, middle, NULL)) return false;
+  if (fmax(apart(c, a, middle->point), apart(c, b, middle->point)) > 0.8 * length) return false;
+  return connected(c, a, middle->point, depth + 1) && connected(c, middle->point, b, depth + 1);
+}
+
+// The member that links a point to a cluster, or NULL. The earliest members meet the last ones after a turn.
+static const double *find_link(sorter *c, const qd_cluster *cluster, const double *point) {
+  const double *nearest = NULL;
+  double least = INFINITY;
+  for (int k = 0; k < cluster->members.count; k++) {
+    if (k == EARLIEST && k < cluster->members.count - RECENT) k = cluster->members.count - RECENT;
+    double distance = apart(c, cluster->members.at[k].point, point);
+    if (distance < least) nearest = cluster->members.at[k].point;
+    least = fmin(least, distance);
+  }
+  if (cluster->spreads) return nearest && connected(c, nearest, point, 0) ? nearest : NULL;
+  return least < (cluster->verdict.degenerate ? SAME_IF_FLAT : SAME) ? nearest : NULL;
+}
+
+// Moves poses into a cluster, turned as it takes to bring `from` next to `to`.
+static void join(sorter *c, qd_cluster *cluster, const qd_poses *poses, const double *from,
+                 const double *to) {
+  for (int j = 0; j < c->study->n; j++) {
+    double turns = turns_toward(c, j, from, to);
+    for (int k = 0; k < poses->count; k++) poses->at[k].point[qd_slot(c->study, QD_COORD, j)] += turns;
+  }
+  for (int k = 0; k < poses->count; k++) QD_PUSH(c->study->work, cluster->members, poses->at[k]);
+}
+
+static void place(sorter *c, qd_pose pose) {
+  qd_cluster *home = NULL;
+  for (int k = 0; k < c->clusters.count; k++) {
+    qd_cluster *cluster = &c->clusters.at[k];
+    const double *link = home && !cluster->spreads ? NULL : find_link(c, cluster, pose.point);
+    if (!link) continue;
+    if (!cluster->spreads) return;
+    if (home) {
+      join(c, home, &cluster->members, link, pose.point);
+      cluster->members.count = 0;
+    } else {
+      home = cluster;
+      join(c, home, &(qd_poses){&pose, 1, 1}, pose.point, link);
+    }
+  }
+  if (home) return;
+  qd_cluster cluster = {.verdict = qd_judge(c->problem, &pose)};
+  cluster.spreads = cluster.verdict.neutral || qd_has_stuck_friction(c->study, &pose);
+  QD_PUSH(c->study->work, cluster.members, pose);
+  QD_PUSH(c->study->work, c->clusters, cluster);
+}
+
+qd_clusters qd_find_clusters(qd_problem *p, const bool *periodic, const qd_poses *poses) {
+  sorter c = {.problem = p, .study = p->study, .periodic = periodic};
+  for (int depth = 0; depth < MAX_DEPTH; depth++) c.middles[depth] = qd_pose_create(p->study);
+  for (int k = 0; k < poses->count; k++)
+    if (k == 0 || apart(&c, poses->at[k - 1].point, poses->at[k].point) > SAME) place(&c, poses->at[k]);
+  qd_clusters found = {0};
+  for (int k = 0; k < c.clusters.count; k++)
+    if (c.clusters.at[k].members.count) QD_PUSH(p->study->work, found, c.clusters.at[k]);
+  return found;
+}

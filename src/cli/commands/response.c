@@ -1,0 +1,164 @@
+#include "balance.h"
+#include "qdot/figure.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+// Of the default frequencies, a table for people shows about this many.
+enum { ROWS_SHOWN = 20 };
+
+typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_FIGURE } format;
+static const char *const extensions[] = {
+    [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", "svg", "png", "pdf", NULL};
+
+static const cli_option options[] = {
+    {"--force", "COORD", "drive it with a generalized force on this coordinate", false},
+    {"--input", "PARAM", "or shake this parameter: a base, a set point", false},
+    {"--measure", "EXPR", "what responds", false},
+    {"--omega", "LOW:HIGH:N", "N evenly spaced frequencies in rad/s; by default, a decade beyond the modes",
+     false},
+    {"-o", "FILE", "write .csv or .json, or a Bode diagram as .svg, .png or .pdf", false},
+    CLI_LINEARIZATION_OPTIONS,
+    {0},
+};
+
+static void free_response(void *response) { qdot_response_free(response); }
+
+static qdot_status read_options(cli_context *cli, qdot_response_options *wanted) {
+  *wanted = (qdot_response_options){.force = cli_value(cli, "--force"),
+                                    .input = cli_value(cli, "--input"),
+                                    .measure = cli_value(cli, "--measure")};
+  if (!wanted->force == !wanted->input)
+    return cli_fail(cli, QDOT_BAD_ARGUMENT, "response needs either --force COORD or --input PARAM");
+  if (!wanted->measure) return cli_fail(cli, QDOT_BAD_ARGUMENT, "response needs --measure EXPR");
+  int64_t count = 0;
+  if (cli_has(cli, "--omega"))
+    CLI_TRY(
+        cli_range(cli, "--omega", cli_value(cli, "--omega"), "rad/s", &wanted->low, &wanted->high, &count));
+  wanted->count = count > INT_MAX ? INT_MAX : (int)count;
+  return cli_linearization(cli, &wanted->how);
+}
+
+static void write_csv(FILE *file, const qdot_response *response) {
+  fputs("omega [rad/s],", file);
+  cli_csv_header(file, "gain", response->unit);
+  fputs(",phase [rad]\n", file);
+  for (int i = 0; i < response->n_points; i++) {
+    const double cells[] = {response->points[i].omega, response->points[i].gain, response->points[i].phase};
+    for (int k = 0; k < CLI_COUNT(cells); k++) {
+      cli_csv_number(file, cells[k]);
+      putc(k + 1 < CLI_COUNT(cells) ? ',' : '\n', file);
+    }
+  }
+}
+
+static qdot_status write_figure(cli_context *cli, FILE *file, const char *path, const qdot_response *response,
+                                bool log) {
+  size_t count = (size_t)response->n_points;
+  double *omega = cli_alloc(cli, 3 * count, sizeof *omega), *gain = omega + count, *phase = gain + count;
+  for (size_t i = 0; i < count; i++) {
+    omega[i] = response->points[i].omega;
+    gain[i] = response->points[i].gain;
+    phase[i] = response->points[i].phase * 180 / M_PI;
+    if (i > 0 && fabs(phase[i] - phase[i - 1]) > 181)
+      phase[i] -= 360 * round((phase[i] - phase[i - 1]) / 360);
+  }
+  qdot_mark *marks = cli_alloc(cli, (size_t)response->n_peaks, sizeof *marks);
+  for (int k = 0; k < response->n_peaks; k++)
+    marks[k] = (qdot_mark){"resonance", response->peaks[k].omega, response->peaks[k].omega};
+  qdot_axis x = {"omega", "rad/s", log};
+  qdot_curve curves[] = {{.x = omega, .y = gain, .count = count}, {.x = omega, .y = phase, .count = count}};
+  qdot_panel panels[] = {{.x = x,
+                          .y = {"gain", response->unit, true},
+                          .curves = &curves[0],
+                          .n_curves = 1,
+                          .marks = marks,
+                          .n_marks = response->n_peaks},
+                         {.x = x, .y = {"phase", "deg", false}, .curves = &curves[1], .n_curves = 1}};
+  qdot_figure figure = {cli_format(cli, "Response of %s to %s", response->measure, response->input), panels,
+                        CLI_COUNT(panels)};
+  qdot_figure_format kind = QDOT_SVG;
+  qdot_figure_format_of(path, &kind);
+  qdot_document document = {0};
+  CLI_TRY(qdot_figure_render(&figure, kind, &document, cli->messages));
+  fwrite(document.bytes, 1, document.length, file);
+  qdot_document_free(&document);
+  return QDOT_OK;
+}
+
+static qdot_status write_json(cli_context *cli, FILE *file, const qdot_response *response) {
+  char *json = qdot_response_json(response);
+  if (!json) return cli_fail(cli, QDOT_NO_MEMORY, "out of memory");
+  fprintf(file, "%s\n", json);
+  free(json);
+  return QDOT_OK;
+}
+
+static const char *gain_text(cli_context *cli, double gain) {
+  return isinf(gain) ? "unbounded" : cli_number(cli, gain);
+}
+static const char *or_dash(cli_context *cli, double value) {
+  return isnan(value) ? "-" : cli_number(cli, value);
+}
+
+static void print_response(cli_context *cli, const qdot_response *response, int stride) {
+  const char *gain = response->unit[0] ? cli_format(cli, "gain [%s]", response->unit) : "gain";
+  cli_heading(cli, "Response of %s to %s", response->measure, response->input);
+  cli_table *table = cli_table_create(cli, "rrr");
+  cli_table_header(table, "omega [rad/s]\t%s\tphase [deg]", gain);
+  for (int i = 0; i < response->n_points; i += stride) {
+    const qdot_response_point *p = &response->points[i];
+    cli_table_row(table, "%s\t%s\t%s", cli_number(cli, p->omega), gain_text(cli, p->gain),
+                  cli_number(cli, p->phase * 180 / M_PI));
+  }
+  cli_table_print(table);
+  cli_heading(cli, response->n_peaks ? "Resonances" : "No resonance in this range");
+  table = cli_table_create(cli, "rrrrr");
+  cli_table_header(table, "omega [rad/s]\tfrequency [Hz]\t%s\thalf power [rad/s]\tbandwidth [rad/s]", gain);
+  for (int k = 0; k < response->n_peaks; k++) {
+    const qdot_peak *p = &response->peaks[k];
+    cli_table_row(table, "%s\t%s\t%s\t%s to %s\t%s", cli_number(cli, p->omega),
+                  cli_number(cli, p->omega / (2 * M_PI)), gain_text(cli, p->gain), or_dash(cli, p->low),
+                  or_dash(cli, p->high), or_dash(cli, p->high - p->low));
+  }
+  if (response->n_peaks) cli_table_print(table);
+  cli_print_notes(cli, &response->notes);
+}
+
+static qdot_status run(cli_context *cli) {
+  qdot_response_options wanted;
+  CLI_TRY(read_options(cli, &wanted));
+  const char *path = cli_value(cli, "-o");
+  int kind = FORMAT_CSV;
+  cli_output *output = NULL;
+  if (path) CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
+  if (path) CLI_TRY(cli_output_open(cli, path, &output));
+  qdot_response *response = NULL;
+  CLI_TRY(qdot_response_find(cli->model, &wanted, &response, cli->messages));
+  cli_defer(cli, free_response, response);
+  cli_print_messages(cli);
+  if (output) {
+    qdot_status status = QDOT_OK;
+    bool takes_the_screen = output->is_standard_output;
+    if (takes_the_screen && cli->json) kind = FORMAT_JSON;
+    if (kind == FORMAT_CSV) write_csv(output->file, response);
+    if (kind == FORMAT_JSON) status = write_json(cli, output->file, response);
+    if (kind >= FORMAT_FIGURE) status = write_figure(cli, output->file, path, response, wanted.count == 0);
+    CLI_TRY(cli_output_close(cli, output, status));
+    if (takes_the_screen) return QDOT_OK;
+  }
+  if (cli->json) return cli_print_owned_json(cli, qdot_response_json(response));
+  bool is_thinned = response->n_points > ROWS_SHOWN && (wanted.count == 0 || path);
+  print_response(cli, response, is_thinned ? response->n_points / ROWS_SHOWN : 1);
+  return QDOT_OK;
+}
+
+const cli_command cli_command_response = {
+    .name = "response",
+    .summary = "print the linear frequency response and its resonances",
+    .examples = "qdot response absorber.qdot --force x --measure x\n"
+                "qdot response absorber.qdot --input ground --measure \"x''\" -o bode.svg\n",
+    .options = options,
+    .run = run,
+};
