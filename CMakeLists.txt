@@ -41,6 +41,8 @@ foreach(stage IN LISTS stages)
   include(${stage})
 endforeach()
 
+include(packaging/packaging.cmake OPTIONAL)
+
 if(QDOT_TESTS)
   enable_testing()
   include(tests/tests.cmake)

@@ -257,14 +257,22 @@ static qd_expr size_of(qd_graph *g, qd_expr e, const qd_expr size[3]) {
   return result;
 }
 
-void qd_term_size(qd_graph *g, const qd_expr *roots, int count, qd_expr *out) {
+void qd_term_size_given(qd_graph *g, const qd_expr *roots, int count, const qd_expr *const known[QD_N_KINDS],
+                        qd_expr *out) {
   qd_arena *scratch = qd_arena_child(g->arena);
   qd_path path = qd_trace(g, scratch, roots, count, QD_EVERYTHING);
   qd_expr *size = QD_NEW(scratch, qd_expr, path.count + 1) + 1;
   for (int i = 0; i < path.count; i++) {
     const qd_expr of_args[3] = {size[path.args[i][0]], size[path.args[i][1]], size[path.args[i][2]]};
-    size[i] = size_of(g, path.nodes[i], of_args);
+    qd_node node = qd_node_of(g, path.nodes[i]);
+    bool is_known = node.op == QD_OP_VAR && known[node.kind];
+    size[i] = is_known ? known[node.kind][node.index] : size_of(g, path.nodes[i], of_args);
   }
   for (int i = 0; i < count; i++) out[i] = size[path.roots[i]];
   qd_arena_free(scratch);
+}
+
+void qd_term_size(qd_graph *g, const qd_expr *roots, int count, qd_expr *out) {
+  const qd_expr *const none[QD_N_KINDS] = {0};
+  qd_term_size_given(g, roots, count, none, out);
 }

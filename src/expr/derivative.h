@@ -39,3 +39,6 @@ qd_entries qd_gradient(qd_graph *g, qd_arena *arena, qd_expr e, qd_kind kind);
 // The size of the terms behind each value: its rounding error is about DBL_EPSILON times this. It tells
 // "zero within rounding" without regard to units. `out` may be `roots`.
 void qd_term_size(qd_graph *g, const qd_expr *roots, int count, qd_expr *out);
+// The same, where known[kind], if not NULL, holds the sizes behind the variables of that kind.
+void qd_term_size_given(qd_graph *g, const qd_expr *roots, int count, const qd_expr *const known[QD_N_KINDS],
+                        qd_expr *out);
