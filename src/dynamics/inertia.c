@@ -48,12 +48,14 @@ static void form_matrices(qd_system *s) {
   at->mass = at->jacobian + s->n_rows * s->n;
   at->f = at->mass + s->n * s->n;
   at->gamma = at->f + s->n;
-  at->inertia = at->gamma + s->n_rows;
+  at->prescribed = at->gamma + s->n_rows;
+  at->inertia = at->prescribed + s->n_rows;
   at->end = at->inertia + s->n;
   output_matrix(s, QD_K_MATRICES, at->jacobian, s->rate, s->n_rows, QD_VELOCITY);
   output_matrix(s, QD_K_MATRICES, at->mass, s->momentum, s->n, QD_VELOCITY);
   qd_system_output(s, QD_K_MATRICES, at->f, s->f, s->n);
   qd_system_output(s, QD_K_MATRICES, at->gamma, s->gamma, s->n_rows);
+  qd_system_output(s, QD_K_MATRICES, at->prescribed, s->prescribed, s->n_rows);
   qd_system_output(s, QD_K_MATRICES, at->inertia, s->solution.inertia, s->n);
 }
 

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
   qd_expr value;
+  const char *label;
   qd_span span;
 } qd_continuous;
 
@@ -41,7 +42,7 @@ typedef enum {
   QD_K_MATRICES,    // qd_matrices_at
   QD_K_MASSLESS,    // qd_massless_at
   QD_K_OTHER_RATES, // y', from the states on
-  QD_K_ROWS,        // qd_row_values for each row, then qd_friction_values for each friction
+  QD_K_ROWS,        // qd_row_values for each row, qd_friction_values for each friction, then the restitutions
   QD_K_WATCH,       // the watches
   QD_K_SIZES,       // qd_sizes_at
   QD_K_CONDITIONS,  // each event's condition or period, then the request's condition
@@ -69,7 +70,7 @@ typedef struct {
 
 // Offsets in a kernel's output. Matrices are by rows.
 typedef struct {
-  int jacobian, mass, f, gamma, inertia, end;
+  int jacobian, mass, f, gamma, prescribed, inertia, end;
 } qd_matrices_at;
 
 typedef struct {
@@ -122,6 +123,7 @@ typedef struct qdot_program {
   bool may_jump;  // its energy has a kink, or something continuous has
   bool is_driven; // its energy or its rows depend on time
   bool has_nonlinear_momenta;
+  bool has_positions, rows_use_states; // any of its rows
 
   qd_layout layout;
   int frame_size;

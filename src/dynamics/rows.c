@@ -129,7 +129,11 @@ static void output_rows(qd_system *s) {
     const qd_expr values[ROW] = {s->position[k], s->rate[k], accel, drift[k], s->law[k]};
     qd_system_output(s, QD_K_ROWS, ROW * k, values, ROW);
     s->program->is_driven |= drift[k] != QD_ZERO;
+    s->program->has_positions |= s->position[k] != QD_ZERO;
+    s->program->rows_use_states |= qd_has(g, qd_add(g, s->position[k], s->rate[k]), QD_BIT(QD_STATE));
   }
+  qd_system_output(s, QD_K_ROWS, ROW * s->n_rows + FRICTION * s->model->frictions.count, s->restitutions,
+                   s->model->contacts.count);
   for (int i = 0; i < s->model->frictions.count; i++) {
     const qd_friction_law *law = &s->frictions[i];
     const qd_expr limits[FRICTION] = {qd_mul(g, law->mu, law->load), qd_mul(g, law->mu_s, law->load)};

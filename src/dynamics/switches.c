@@ -107,35 +107,40 @@ static bool has_edge(const qd_graph *g, qd_node node) {
   return !exponent || exponent->value != floor(exponent->value);
 }
 
-static bool shares_variable(const lowering *l, qd_expr a, qd_expr b) {
-  return qd_has(l->g, a, qd_node_of(l->g, b).uses & QD_VARYING);
+static qd_expr is_defined(qd_graph *g, qd_expr e) { return qd_binary(g, QD_OP_EQUAL, e, e); }
+
+// A step runs a little past a switch, where the branch that is held may be undefined, as in
+// if(x > 0, x^1.5, 0). The other branch then stands in for it.
+static qd_expr lower_guarded(const lowering *l, qd_expr true_condition, const qd_expr arg[3]) {
+  qd_graph *g = l->g;
+  qd_expr branch[3] = {QD_NONE, arg[1], arg[2]};
+  for (int k = 1; k < 3; k++) {
+    int at = l->path.args[l->at][k];
+    if (at < 0 || !l->is_fragile[at]) continue;
+    qd_expr applies = k == 1 ? true_condition : qd_unary(g, QD_OP_NOT, true_condition);
+    branch[k] = qd_select(g, qd_binary(g, QD_OP_OR, applies, is_defined(g, arg[k])), arg[k], arg[3 - k]);
+  }
+  return qd_select(g, arg[0], branch[1], branch[2]);
 }
 
-// A step runs a little past a switch. What could be undefined there keeps its true kink, which is located all
-// the same: the argument of a root, and the condition of an `if` that guards one.
 static qd_expr lower_node(lowering *l) {
   qd_graph *g = l->g;
-  qd_expr old = l->path.nodes[l->at];
+  qd_expr old = l->path.nodes[l->at], arg[3];
   qd_node node = qd_node_of(g, old);
-  const int *arg_at = l->path.args[l->at];
-  bool *is_fragile = &l->is_fragile[l->at];
-  qd_expr arg[3];
+  bool is_edge = has_edge(g, node) && qd_has(g, node.arg[0], QD_VARYING);
+  l->is_fragile[l->at] = is_edge;
   for (int k = 0; k < 3; k++) {
-    arg[k] = arg_at[k] < 0 ? node.arg[k] : l->image[arg_at[k]];
-    *is_fragile |= arg_at[k] >= 0 && l->is_fragile[arg_at[k]] && node.op != QD_OP_SELECT;
+    int at = l->path.args[l->at][k];
+    arg[k] = at < 0 ? node.arg[k] : l->image[at];
+    l->is_fragile[l->at] |= at >= 0 && l->is_fragile[at];
   }
-  if (has_edge(g, node) && qd_has(g, node.arg[0], QD_VARYING)) {
-    *is_fragile = true;
-    return old;
-  }
-  if (node.op == QD_OP_SELECT)
-    for (int k = 1; k < 3; k++)
-      if (arg_at[k] >= 0 && l->is_fragile[arg_at[k]] && shares_variable(l, node.arg[0], node.arg[k]))
-        arg[0] = node.arg[0];
   if (node.op == QD_OP_EXP || node.op == QD_OP_TANH) mark_pulse(l, node.op, arg[0]);
   qd_expr lowered = is_kink(node.op) ? lower_kink(l, node, arg) : QD_NONE;
   if (lowered != QD_NONE) return lowered;
-  return memcmp(arg, node.arg, sizeof arg) == 0 ? old : qd_rebuild(g, node, arg);
+  if (memcmp(arg, node.arg, sizeof arg) == 0) return old;
+  if (node.op == QD_OP_SELECT) return lower_guarded(l, node.arg[0], arg);
+  lowered = qd_rebuild(g, node, arg);
+  return is_edge ? qd_select(g, is_defined(g, lowered), lowered, old) : lowered; // as in abs(v)^1.5
 }
 
 static void lower_slots(lowering *l, const qd_slot *slots, int count) {

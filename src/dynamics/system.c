@@ -80,6 +80,10 @@ static void gather_rows(gathering *in) {
     keep_for_part(in, &s->rate[k], row->rate, row->part);
     keep_for_part(in, &s->row_accel[k], in->equations->row_accel[k], row->part);
   }
+  s->restitutions = QD_NEW(s->arena, qd_expr, s->model->contacts.count);
+  for (int i = 0; i < s->model->contacts.count; i++)
+    keep_for_part(in, &s->restitutions[i], s->model->contacts.at[i].restitution,
+                  s->model->contacts.at[i].part);
   const qd_expr *loads = find_coupled_loads(s);
   s->frictions = QD_NEW(s->arena, qd_friction_law, s->model->frictions.count);
   for (int i = 0; i < s->model->frictions.count; i++) {
@@ -147,20 +151,21 @@ static void gather_motion(gathering *in) {
   keep(in, &s->energy, in->equations->energy, "the energy", QD_NOWHERE);
 }
 
-// What has a kink and is differentiated: the model's list, the momenta and the rows' positions.
+// What has a kink and is differentiated: the model's list and the momenta.
 static void gather_continuous(gathering *in) {
   qd_system *s = in->system;
   qdot_program *program = s->program;
   for (int i = 0; i < s->model->smooth.count; i++)
     QD_PUSH(s->arena, program->continuous,
-            (qd_continuous){s->model->smooth.at[i].value, s->model->smooth.at[i].span});
+            (qd_continuous){s->model->smooth.at[i].value, "this expression", s->model->smooth.at[i].span});
   for (int j = 0; j < s->n; j++)
     if (qd_has(s->g, s->momentum[j], QD_HAS_KINK))
       QD_PUSH(s->arena, program->continuous,
-              (qd_continuous){s->momentum[j], s->model->coords.at[j].position.span});
+              (qd_continuous){s->momentum[j], "this coordinate's momentum",
+                              s->model->coords.at[j].position.span});
   for (int i = 0; i < program->continuous.count; i++) {
     qd_continuous *item = &program->continuous.at[i];
-    keep(in, &item->value, item->value, "this expression", item->span);
+    keep(in, &item->value, item->value, item->label, item->span);
   }
 }
 

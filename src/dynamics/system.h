@@ -20,6 +20,7 @@ typedef struct {
   qd_expr *momentum, *residual;         // [n]
   qd_expr *position, *rate, *row_accel; // [rows]
   qd_friction_law *frictions;           //
+  qd_expr *restitutions;                //
   qd_expr *other_rates;                 // of the states and the integrals in use
   qd_expr *limits, *extremes, *heat;    // value - bound; the value, negated for a lowest one
   qd_exprs conditions, assignments;     //

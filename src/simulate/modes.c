@@ -1,0 +1,307 @@
+// The complementarity problem at an instant, by principal pivoting: solve in a trial mode, change the rows
+// whose law is broken, and repeat. All are changed at once while that helps (Judice and Pires 1994), then
+// only the first (Murty 1974), and friction's cycles are broken by chance. Each trial costs one solve.
+#include "simulate/sim.h"
+
+#include "base/random.h"
+#include "linalg/vector.h"
+
+enum { BLOCK_TRIES = 3, MIN_TRIALS = 300, TRIALS_PER_ROW = 20 };
+static const double significant = 1e-12, contradictory = 1e-9; // shares of a value's size
+
+typedef enum {
+  NO_CHANGE,
+  OPEN,
+  CLOSE,
+  STICK,
+  SLIDE_WITH_ACCEL, // other rows make it slip
+  GIVE_WAY,
+} change;
+
+double qd_slip_speed(const qdot_sim *sim, int friction) {
+  const qd_slip *slip = &sim->program->slips[friction];
+  double rate[3];
+  for (int k = 0; k < slip->count; k++) rate[k] = sim->solver->rows[slip->row[k]].rate;
+  return qd_vec_norm(slip->count, rate);
+}
+
+double qd_slip_resolution(const qdot_sim *sim, int friction) {
+  const qd_slip *slip = &sim->program->slips[friction];
+  double size = 0;
+  for (int k = 0; k < slip->count; k++) size = fmax(size, sim->solver->row_sizes[slip->row[k]].rate);
+  if (slip->count > 1) return 10 * sim->options.tolerance * fmax(size, sim->frictions[friction].top_speed);
+  return QD_ROUNDING * size + qd_time_resolution(sim->info.t) * fabs(sim->solver->rows[slip->row[0]].accel);
+}
+
+void qd_friction_slide(qdot_sim *sim, int friction, double direction) {
+  sim->frictions[friction].mode = QD_FRICTION_SLIDING;
+  sim->frictions[friction].direction = direction > 0 ? 1 : -1;
+}
+
+static void apply_friction(qdot_sim *sim, int i) {
+  qd_solver *solver = sim->solver;
+  const qd_friction_state *state = &sim->frictions[i];
+  const qd_slip *slip = &sim->program->slips[i];
+  bool is_stuck = state->mode == QD_FRICTION_STUCK, pushes = !is_stuck && state->mode != QD_FRICTION_OFF;
+  solver->emerging[i] = pushes && slip->count > 1 && state->is_at_rest;
+  solver->firm[i] = pushes && state->is_at_rest && !state->is_broken;
+  double direction = !pushes || solver->emerging[i] ? 0 : slip->count > 1 ? 1 : state->direction;
+  for (int k = 0; k < slip->count; k++) {
+    solver->held[slip->row[k]] = is_stuck;
+    solver->direction[slip->row[k]] = direction;
+  }
+  qd_solver_variables(solver, QD_STUCK)[i] = is_stuck || state->mode == QD_FRICTION_SATURATED;
+}
+
+void qd_modes_apply(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  for (int c = 0; c < sim->model->contacts.count; c++) {
+    const qd_contact_state *state = &sim->contacts[c];
+    solver->held[sim->model->contacts.at[c].row] = state->mode == QD_CONTACT_CLOSED;
+    qd_solver_variables(solver, QD_CLOSED)[c] =
+        state->mode != QD_CONTACT_OPEN && !(sim->info.t < state->closes_at);
+  }
+  for (int i = 0; i < sim->model->frictions.count; i++) apply_friction(sim, i);
+  int n_pinned = sim->n_held = 0;
+  for (int k = 0; k < sim->program->n_rows; k++) {
+    sim->n_held += solver->held[k] != 0;
+    n_pinned += solver->held[k] != 0 && sim->program->row_is_pin[k];
+  }
+  // Where all is held, the dense solver's accelerations are exactly zero and nothing creeps.
+  bool is_locked = sim->n_held >= sim->program->n && n_pinned < sim->n_held && sim->program->n <= 40;
+  solver->prefer_dense = !sim->program->kernels[QD_K_RATE] ||
+                         (solver->dense && (is_locked || sim->is_redundant || !sim->has_regular_inertia));
+  qd_solver_mode_changed(solver);
+}
+
+static bool depends(const qdot_sim *sim, int row) {
+  return sim->solver->dense_report.is_used && sim->solver->dense_report.depends[row];
+}
+
+// Only redundant rows can be held and yet accelerate.
+static bool may_contradict(const qdot_sim *sim, int row) {
+  return sim->solver->dense_report.is_used && sim->solver->dense_report.is_redundant[row];
+}
+
+static change judge_contact(const qdot_sim *sim, int c) {
+  const qd_solver *solver = sim->solver;
+  int row = sim->model->contacts.at[c].row;
+  double accel = solver->rows[row].accel, wanted = solver->force[row] + solver->excess[row];
+  qd_row_sizes size = solver->row_sizes[row];
+  if (sim->contacts[c].mode == QD_CONTACT_CLOSED) {
+    if (may_contradict(sim, row) && fabs(accel) > contradictory * size.accel)
+      return accel > 0 ? OPEN : NO_CHANGE;
+    return wanted < -significant * size.force ? OPEN : NO_CHANGE;
+  }
+  if (!sim->contacts[c].is_touching || accel > contradictory * size.accel) return NO_CHANGE;
+  if (depends(sim, row) && accel > -contradictory * size.accel)
+    return wanted > contradictory * size.force ? CLOSE : NO_CHANGE;
+  return accel < -significant * size.accel ? CLOSE : NO_CHANGE;
+}
+
+typedef struct {
+  double force, wanted; // sizes; the second with the excess
+  double accel, onward; // of the slip: its size, and its part in the direction of sliding
+  double speed_onward;  //
+  double force_size, accel_size;
+  bool depends, may_contradict;
+} slip_view;
+
+static slip_view view_slip(const qdot_sim *sim, int i) {
+  const qd_solver *solver = sim->solver;
+  const qd_slip *slip = &sim->program->slips[i];
+  double force[3], wanted[3], accel[3], rate[3], way[3] = {sim->frictions[i].direction};
+  slip_view view = {.depends = true};
+  for (int k = 0; k < slip->count; k++) {
+    int row = slip->row[k];
+    force[k] = solver->force[row];
+    wanted[k] = force[k] + solver->excess[row];
+    accel[k] = solver->rows[row].accel;
+    rate[k] = solver->rows[row].rate;
+    view.force_size = fmax(view.force_size, solver->row_sizes[row].force);
+    view.accel_size = fmax(view.accel_size, solver->row_sizes[row].accel);
+    view.depends &= depends(sim, row);
+    view.may_contradict |= may_contradict(sim, row);
+  }
+  view.force = qd_vec_norm(slip->count, force);
+  for (int k = 0; k < slip->count && slip->count > 1; k++)
+    way[k] = view.force > 0 ? -force[k] / view.force : 0;
+  view.wanted = -qd_vec_dot(slip->count, way, wanted);
+  view.accel = qd_vec_norm(slip->count, accel);
+  view.onward = qd_vec_dot(slip->count, way, accel);
+  view.speed_onward = qd_vec_dot(slip->count, way, rate);
+  return view;
+}
+
+static bool is_saturated(const slip_view *view) {
+  return view->depends && view->accel <= contradictory * view->accel_size;
+}
+
+static change judge_friction(const qdot_sim *sim, int i) {
+  const qd_friction_state *state = &sim->frictions[i];
+  const qd_solver *solver = sim->solver;
+  if (state->mode == QD_FRICTION_OFF || !state->is_at_rest) return NO_CHANGE;
+  slip_view view = view_slip(sim, i);
+  double limit = solver->limits[i].firm;
+  if (state->mode == QD_FRICTION_STUCK) {
+    if (view.may_contradict && view.accel > contradictory * view.accel_size) return SLIDE_WITH_ACCEL;
+    return view.force > fmax(limit, 0) + significant * view.force_size ? GIVE_WAY : NO_CHANGE;
+  }
+  if (is_saturated(&view)) return view.wanted < limit - contradictory * view.force_size ? STICK : NO_CHANGE;
+  // Without inertia, it has a velocity at once.
+  bool is_moving = solver->dense_report.is_used && solver->dense_report.n_massless > 0 &&
+                   !solver->is_impulsive && fabs(view.speed_onward) > 1e3 * qd_slip_resolution(sim, i);
+  return (is_moving ? view.speed_onward < 0 : view.onward < -significant * view.accel_size) ? STICK
+                                                                                            : NO_CHANGE;
+}
+
+static change judge(const qdot_sim *sim, int item) {
+  int n_contacts = sim->model->contacts.count;
+  return item < n_contacts ? judge_contact(sim, item) : judge_friction(sim, item - n_contacts);
+}
+
+// Also the first guess of a plane force: against `push`, or along the force that it had.
+static void start_sliding(qdot_sim *sim, int i, bool with_accel) {
+  qd_solver *solver = sim->solver;
+  const qd_slip *slip = &sim->program->slips[i];
+  int first = slip->row[0];
+  qd_friction_slide(sim, i, with_accel ? solver->rows[first].accel : -solver->force[first]);
+  for (int k = 0; k < slip->count; k++)
+    solver->given[slip->row[k]] = with_accel ? 0 : solver->force[slip->row[k]];
+}
+
+// A contact that closes starts by sliding the way that it was going while open, if it was going.
+static void set_contact(qdot_sim *sim, int c, bool closed) {
+  sim->contacts[c].mode = closed ? QD_CONTACT_CLOSED : QD_CONTACT_OPEN;
+  int i = sim->model->contacts.at[c].friction;
+  if (i < 0) return;
+  slip_view view = view_slip(sim, i);
+  if (!closed)
+    sim->frictions[i].mode = QD_FRICTION_OFF;
+  else if (!sim->frictions[i].is_at_rest)
+    qd_friction_slide(sim, i, sim->solver->rows[sim->program->slips[i].row[0]].rate);
+  else if (view.accel > contradictory * view.accel_size)
+    start_sliding(sim, i, true);
+  else
+    sim->frictions[i].mode = QD_FRICTION_STUCK;
+}
+
+static void make_change(qdot_sim *sim, int item, change what) {
+  int i = item - sim->model->contacts.count;
+  if (what == OPEN || what == CLOSE) set_contact(sim, item, what == CLOSE);
+  if (what == STICK) sim->frictions[i].mode = QD_FRICTION_STUCK;
+  if (what == GIVE_WAY || what == SLIDE_WITH_ACCEL) start_sliding(sim, i, what == SLIDE_WITH_ACCEL);
+}
+
+static void change_by_chance(qdot_sim *sim) {
+  int n_contacts = sim->model->contacts.count, n_items = n_contacts + sim->model->frictions.count;
+  for (int tries = 0; tries < 4 * n_items; tries++) {
+    uint64_t bits = qd_random_bits(&sim->seed);
+    int item = (int)((bits >> 8) % n_items), i = item - n_contacts;
+    if (i < 0 && sim->contacts[item].is_touching) {
+      set_contact(sim, item, sim->contacts[item].mode != QD_CONTACT_CLOSED);
+      return;
+    }
+    if (i < 0 || !sim->frictions[i].is_at_rest || sim->frictions[i].mode == QD_FRICTION_OFF) continue;
+    qd_friction_slide(sim, i, bits & 1 ? 1 : -1);
+    if (bits & 2) sim->frictions[i].mode = QD_FRICTION_STUCK;
+    return;
+  }
+}
+
+// Breakaway is decided with the static limits. What then slides drops to its kinetic one, which may free
+// more.
+static bool drop_to_kinetic(qdot_sim *sim) {
+  bool matters = false;
+  for (int i = 0; i < sim->model->frictions.count; i++) {
+    qd_friction_state *state = &sim->frictions[i];
+    if (state->mode != QD_FRICTION_SLIDING || !state->is_at_rest || state->is_broken) continue;
+    slip_view view = view_slip(sim, i);
+    state->is_broken = !is_saturated(&view);
+    matters |= state->is_broken && sim->solver->limits[i].kinetic != sim->solver->limits[i].firm;
+  }
+  return matters;
+}
+
+// Names the rows that others keep at their boundary, and notes whether the mode needs the dense solver.
+static void conclude(qdot_sim *sim) {
+  const qd_dense_report *report = &sim->solver->dense_report;
+  sim->is_redundant = report->is_used && report->rank < report->n_held;
+  for (int c = 0; c < sim->model->contacts.count && report->is_used; c++) {
+    int row = sim->model->contacts.at[c].row;
+    bool is_still = fabs(sim->solver->rows[row].accel) <= contradictory * sim->solver->row_sizes[row].accel;
+    if (sim->contacts[c].mode != QD_CONTACT_OPEN || !sim->contacts[c].is_touching || !depends(sim, row) ||
+        !is_still)
+      continue;
+    sim->contacts[c].mode = QD_CONTACT_SLACK;
+    sim->is_redundant = true;
+  }
+  for (int i = 0; i < sim->model->frictions.count && report->is_used; i++) {
+    if (sim->frictions[i].mode != QD_FRICTION_SLIDING || !sim->frictions[i].is_at_rest) continue;
+    slip_view view = view_slip(sim, i);
+    if (!is_saturated(&view)) continue;
+    sim->frictions[i].mode = QD_FRICTION_SATURATED;
+    sim->frictions[i].is_broken = false;
+    sim->is_redundant = true;
+  }
+  qd_modes_apply(sim);
+}
+
+// Solves in the present mode, with each switch on the piece that the solution puts it on.
+static bool try_mode(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  qd_modes_apply(sim);
+  for (int round = 0;; round++) {
+    if (!qd_solver_solve(solver, sim->info.t, sim->y)) return false;
+    qd_solver_run(solver, QD_K_ROWS);
+    qd_solver_run(solver, QD_K_SIZES);
+    qd_vec_copy(sim->program->watches.end, qd_solver_run(solver, QD_K_WATCH), sim->watch);
+    if (solver->dense_report.is_used && solver->dense_report.rank < solver->dense_report.n_held)
+      sim->is_redundant = true;
+    if (!qd_pieces_follow(sim)) return true;
+    if (round > 8 + sim->program->switches.count) break;
+  }
+  solver->result = QD_NO_LOAD;
+  solver->culprit = -1;
+  return false;
+}
+
+static int part_of(const qdot_sim *sim, int item) {
+  int i = item - sim->model->contacts.count;
+  return i < 0 ? sim->model->contacts.at[item].part : sim->model->frictions.at[i].part;
+}
+
+qdot_status qd_modes_decide(qdot_sim *sim) {
+  int n_items = sim->model->contacts.count + sim->model->frictions.count;
+  int fewest = n_items + 1, block_tries = 0, culprit = -1;
+  int orderly_trials = 20 + 4 * n_items;
+  for (int trial = 0; trial < MIN_TRIALS + TRIALS_PER_ROW * n_items; trial++) {
+    if (!try_mode(sim)) {
+      if (sim->solver->result == QD_UNDEFINED || n_items == 0) return qd_fail_to_solve(sim);
+      if (culprit < 0 && trial + 1 == MIN_TRIALS) return qd_fail_to_solve(sim);
+      change_by_chance(sim);
+      continue;
+    }
+    change *changes = (change *)sim->changes;
+    int count = 0;
+    for (int item = n_items - 1; item >= 0; item--) {
+      changes[item] = judge(sim, item);
+      count += changes[item] != NO_CHANGE;
+      if (changes[item] != NO_CHANGE) culprit = item;
+    }
+    if (count == 0 && drop_to_kinetic(sim)) continue;
+    if (count == 0) {
+      conclude(sim);
+      return QDOT_OK;
+    }
+    block_tries = count < fewest ? BLOCK_TRIES : block_tries - 1;
+    fewest = count < fewest ? count : fewest;
+    if (trial > orderly_trials && trial % 4 == 0)
+      change_by_chance(sim);
+    else if (block_tries <= 0)
+      make_change(sim, culprit, changes[culprit]);
+    else
+      for (int item = n_items - 1; item >= 0; item--) make_change(sim, item, changes[item]);
+  }
+  return culprit < 0 ? qd_fail_to_solve(sim) : qd_fail_paradox(sim, part_of(sim, culprit));
+}

@@ -1,0 +1,81 @@
+// Back onto the held rows, by the least move in the metric of the inertia. That is the response to an
+// impulse, so the solver finds it.
+#include "simulate/sim.h"
+
+#include "dynamics/dense.h"
+#include "linalg/vector.h"
+
+// Near a singular position, correcting a nearly dependent row would magnify its rounding.
+static const double cautious_threshold = 1e-5;
+
+static bool pose(qdot_sim *sim, bool of_positions, double *largest) {
+  qd_solver *solver = sim->solver;
+  qd_solver_run(solver, QD_K_ROWS);
+  *largest = 0;
+  for (int k = 0; k < sim->program->n_rows; k++) {
+    double error = solver->held[k] == 0 ? 0 : of_positions ? solver->rows[k].position : solver->rows[k].rate;
+    solver->bias[k] = QD_HUGE * error;
+    *largest = fmax(*largest, fabs(error));
+  }
+  return *largest > 0;
+}
+
+static bool correct(qdot_sim *sim, double t, double *y, bool of_positions, int iterations) {
+  qd_solver *solver = sim->solver;
+  int n = sim->program->n;
+  double *x = of_positions ? y : y + n, last = INFINITY, error = 0;
+  bool changed = false;
+  solver->is_impulsive = true;
+  solver->rank_threshold = cautious_threshold;
+  for (int iteration = 0; iteration < iterations; iteration++) {
+    qd_solver_move(solver, t, y);
+    if (!pose(sim, of_positions, &error) || error > last / 2 || !qd_solver_solve_unloaded(solver, t, y))
+      break;
+    for (int j = 0; j < n; j++) {
+      double corrected = qd_corrected(x[j], solver->accel[j] / QD_HUGE);
+      changed |= corrected != x[j];
+      x[j] = corrected;
+    }
+    last = error;
+  }
+  solver->is_impulsive = false;
+  solver->rank_threshold = QD_RANK_THRESHOLD;
+  qd_vec_zero(sim->program->n_rows, solver->bias);
+  return changed;
+}
+
+bool qd_project_positions(qdot_sim *sim, double t, double *y, int iterations) {
+  return sim->program->has_positions && correct(sim, t, y, true, iterations);
+}
+
+bool qd_project_velocities(qdot_sim *sim, double t, double *y, int iterations) {
+  return sim->n_held > 0 && correct(sim, t, y, false, iterations);
+}
+
+static bool balance(qdot_sim *sim, double t, double *y, int iterations) {
+  qd_solver *solver = sim->solver;
+  int n = sim->program->n;
+  bool changed = false;
+  for (int iteration = 0; iteration < iterations; iteration++) {
+    if (!qd_solver_solve(solver, t, y) || !solver->dense_report.is_used ||
+        solver->dense_report.n_massless == 0)
+      break;
+    changed = true;
+    qd_vec_copy(n, solver->y + n, y + n);
+    bool has_moved = false;
+    for (int j = 0; j < n; j++) {
+      has_moved |= fabs(solver->dense_report.imbalance[j]) > QD_ROUNDING * fabs(y[j]);
+      y[j] += solver->dense_report.imbalance[j];
+    }
+    if (!has_moved) break;
+    qd_project_positions(sim, t, y, iterations);
+  }
+  return changed;
+}
+
+bool qd_project(qdot_sim *sim, double t, double *y, int iterations) {
+  bool changed = sim->n_held > 0 && qd_project_positions(sim, t, y, iterations);
+  changed |= qd_project_velocities(sim, t, y, iterations);
+  if (sim->program->kernels[QD_K_MASSLESS]) changed |= balance(sim, t, y, iterations);
+  return changed;
+}

@@ -1,0 +1,300 @@
+// What happens at an instant, in order: kinks switch, bodies collide, frictions and contacts find their
+// modes, and events fire. An event changes the state, so all of that then happens again.
+#include "simulate/sim.h"
+
+#include "dynamics/dense.h"
+#include "linalg/vector.h"
+
+#include <limits.h>
+
+enum { MAX_ROUNDS = 1000, PROJECTIONS = 12, CHATTER_WINDOW = 4096 };
+static const double most_switches = 1e9; // at a pace that would need more to finish, a run gives up
+
+static qdot_status solve_here(qdot_sim *sim) {
+  if (!qd_solver_solve(sim->solver, sim->info.t, sim->y)) return qd_fail_to_solve(sim);
+  qd_vec_copy(sim->program->watches.end, qd_solver_run(sim->solver, QD_K_WATCH), sim->watch);
+  return QDOT_OK;
+}
+
+double qd_energy_here(qdot_sim *sim) {
+  qd_solver_move(sim->solver, sim->info.t, sim->y);
+  return qd_solver_run(sim->solver, QD_K_CONTINUOUS)[0];
+}
+
+void qd_book(qdot_sim *sim, qd_integral_kind kind, int part, double amount) {
+  for (int i = 0; i < sim->program->integrals.count; i++) {
+    const qd_integral *integral = &sim->model->integrals.at[sim->program->integrals.at[i]];
+    if (integral->kind == kind && (kind != QD_INTEGRAL_WORK || integral->part == part))
+      sim->y[sim->program->first_integral + i] += amount;
+  }
+}
+
+void qd_keep_records(qdot_sim *sim) {
+  double *records = qd_solver_variables(sim->solver, QD_EXTREME);
+  for (int i = 0; i < sim->program->extremes.count; i++) {
+    int watch = sim->program->watches.extremes + i;
+    sim->bounds[watch].high = records[i] = fmax(records[i], sim->watch[watch]);
+  }
+}
+
+// The rows' values and sizes in the old mode. Its forces are wanted where they exist, but need not.
+static void look_at_rows(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  if (sim->has_jumped || !qd_solver_solve(solver, sim->info.t, sim->y)) {
+    qd_vec_zero(sim->program->n, solver->accel);
+    qd_vec_zero(sim->program->n_rows, solver->force);
+  }
+  qd_solver_move(solver, sim->info.t, sim->y);
+  qd_solver_run(solver, QD_K_ROWS);
+  qd_solver_run(solver, QD_K_SIZES);
+}
+
+static qdot_status check_gaps(qdot_sim *sim) {
+  for (int c = 0; c < sim->model->contacts.count; c++) {
+    const qd_contact *contact = &sim->model->contacts.at[c];
+    double gap = sim->solver->rows[contact->row].position,
+           size = sim->solver->row_sizes[contact->row].position;
+    bool is_start = sim->phase == QD_SIM_STARTING;
+    sim->contacts[c].widest = fmax(sim->contacts[c].widest, gap);
+    if (gap >= -(is_start ? 10 * QD_ROUNDING : 1e-7) * fmax(size, sim->contacts[c].widest)) continue;
+    const qd_part *part = &sim->model->parts.at[contact->part];
+    qd_error(sim->messages, part->span, "the gap of %s is negative (%.3g) at %s: the bodies overlap",
+             part->label, gap, is_start ? "the start" : qd_when(sim).text);
+    return is_start ? QDOT_BAD_MODEL : QDOT_NO_SOLUTION;
+  }
+  return QDOT_OK;
+}
+
+// An event may have moved the coordinates. Only constraints pull them back; contacts simply open.
+static void restore_constraints(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  for (int k = 0; k < sim->program->n_rows; k++)
+    solver->held[k] = sim->model->rows.at[k].kind == QD_ROW_CONSTRAINT;
+  qd_solver_mode_changed(solver);
+  qd_project_positions(sim, sim->info.t, sim->y, 4 * PROJECTIONS);
+}
+
+static void clear_fired_rows(qdot_sim *sim) {
+  for (int i = sim->program->watches.frictions; i < sim->program->watches.limits; i++)
+    sim->bounds[i].fired = 0;
+}
+
+static qdot_status collide(qdot_sim *sim, bool *happened) {
+  if (sim->has_jumped) restore_constraints(sim);
+  look_at_rows(sim);
+  if (sim->has_jumped) QD_TRY(check_gaps(sim));
+  QD_TRY(qd_impact(sim, happened));
+  if (!*happened) return QDOT_OK;
+  for (int c = 0; c < sim->model->contacts.count; c++) {
+    int gap = qd_contact_watch(sim, c, QD_WATCH_GAP);
+    sim->bounds[gap + QD_WATCH_NORMAL].fired = 0;
+    sim->bounds[gap].fired = sim->contacts[c].is_touching ? -1 : 0;
+  }
+  for (int i = sim->program->watches.frictions; i < sim->program->watches.contacts; i++)
+    sim->bounds[i].fired = 0;
+  look_at_rows(sim);
+  return QDOT_OK;
+}
+
+// What has no inertia may be moved to its balance at the start, but not against a given value or later on.
+static qdot_status check_balance(qdot_sim *sim, const double *before) {
+  for (int j = 0; j < sim->program->n; j++) {
+    const qd_input *coordinate = &sim->model->coords.at[j].position;
+    double moved = fabs(sim->y[j] - before[j]), scale = fmax(fabs(sim->y[j]), fabs(before[j]));
+    if (sim->phase != QD_SIM_STARTING) scale = fmax(scale, sim->stepper->scale[j]);
+    if (moved <= 1e-6 * scale || sim->program->typical_size == NULL || !sim->solver->dense_report.is_used)
+      continue;
+    if (sim->solver->dense_report.n_massless == 0 || (sim->phase == QD_SIM_STARTING && coordinate->guess))
+      continue;
+    qd_warning(sim->messages, coordinate->span,
+               "%s has no inertia, and jumps from %.6g to %.6g at %s to balance its forces", coordinate->name,
+               before[j], sim->y[j], qd_when(sim).text);
+  }
+  return QDOT_OK;
+}
+
+static qdot_status decide(qdot_sim *sim) {
+  QD_TRY(qd_modes_decide(sim));
+  qd_vec_copy(sim->program->n, sim->y, sim->scratch);
+  if (!qd_project(sim, sim->info.t, sim->y, PROJECTIONS) && sim->n_held == 0 && sim->program->n_rows == 0)
+    return QDOT_OK;
+  QD_TRY(solve_here(sim));
+  return sim->program->kernels[QD_K_MASSLESS] ? check_balance(sim, sim->scratch) : QDOT_OK;
+}
+
+static qdot_status settle_mechanics(qdot_sim *sim) {
+  if (sim->program->n_rows == 0) return decide(sim);
+  memcpy(sim->frictions_before, sim->frictions, sim->model->frictions.count * sizeof *sim->frictions);
+  memcpy(sim->contacts_before, sim->contacts, sim->model->contacts.count * sizeof *sim->contacts);
+  bool has_collided = false;
+  QD_TRY(collide(sim, &has_collided));
+  qd_rows_classify(sim);
+  clear_fired_rows(sim);
+  QD_TRY(decide(sim));
+  bool has_come_to_rest = qd_rows_log(sim);
+  if ((has_collided || has_come_to_rest) && qd_pieces_revise(sim, has_come_to_rest)) {
+    QD_TRY(solve_here(sim));
+  }
+  return QDOT_OK;
+}
+
+static qdot_status settle_round(qdot_sim *sim, bool *has_fired) {
+  qd_jumps_before(sim);
+  QD_TRY(qd_pieces_cross(sim));
+  QD_TRY(qd_jumps_after(sim));
+  if (sim->phase == QD_SIM_STARTING) {
+    qd_solver_move(sim->solver, 0, sim->y);
+    qd_solver_run(sim->solver, QD_K_SIZES);
+    qd_vec_copy(sim->program->watches.end, qd_solver_run(sim->solver, QD_K_WATCH), sim->watch);
+    QD_TRY(qd_limits_check(sim, true));
+    *qd_solver_variables(sim->solver, QD_START) = qd_energy_here(sim);
+  }
+  QD_TRY(settle_mechanics(sim));
+  if (sim->phase == QD_SIM_STARTING && sim->program->kernels[QD_K_MASSLESS] && sim->info.events == 0)
+    *qd_solver_variables(sim->solver, QD_START) = qd_energy_here(sim);
+  QD_TRY(qd_limits_check(sim, false));
+  qd_keep_records(sim);
+  for (int i = 0; i < sim->program->watches.end; i++) sim->bounds[i].fired = 0;
+  sim->has_jumped = false;
+  sim->phase = QD_SIM_RUNNING;
+  return qd_events_fire(sim, has_fired);
+}
+
+static void set_bounds(qdot_sim *sim) {
+  const qd_watches_at *at = &sim->program->watches;
+  for (int i = 0; i < at->extremes; i++) sim->bounds[i] = (qd_bounds){.low = -INFINITY, .high = INFINITY};
+  qd_pieces_bound(sim);
+  qd_rows_bound(sim);
+  for (int i = at->limits; i < at->extremes; i++)
+    if (!sim->limit_passed[i - at->limits]) sim->bounds[i].high = 0;
+  sim->watched.count = 0;
+  for (int i = 0; i < at->end; i++) {
+    sim->bounds[i].start = sim->watch[i];
+    bool is_bounded = sim->bounds[i].low > -INFINITY || sim->bounds[i].high < INFINITY;
+    if (is_bounded && sim->program->watch_moves[i]) sim->watched.at[sim->watched.count++] = i;
+  }
+}
+
+static qdot_status check_chatter(qdot_sim *sim) {
+  if (sim->last_fired < 0 || ++sim->n_settled % CHATTER_WINDOW != 0) return QDOT_OK;
+  double pace = (sim->info.t - sim->chatter_since) / CHATTER_WINDOW;
+  sim->chatter_since = sim->info.t;
+  bool is_hopeless = pace * most_switches < sim->horizon - sim->info.t && pace < 1e-7 * sim->info.t;
+  return is_hopeless || pace <= 64 * qd_time_resolution(sim->info.t) ? qd_fail_chatter(sim, sim->last_fired)
+                                                                     : QDOT_OK;
+}
+
+// Inertia that is singular here may be regular a little way off, as at the pole of a spherical pendulum.
+static void check_inertia(qdot_sim *sim, const double *y) {
+  qd_solver_move(sim->solver, sim->info.t, y);
+  sim->has_regular_inertia = qd_solver_run(sim->solver, QD_K_REGULAR)[0] != 0;
+}
+
+static qdot_status check_determined(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  if (!solver->dense_report.is_used || solver->dense_report.undetermined < 0) return QDOT_OK;
+  int coordinate = solver->dense_report.undetermined;
+  qd_vec_copy(sim->program->n_y, sim->y, sim->scratch);
+  for (int j = 0; j < sim->program->n; j++)
+    sim->scratch[j] += 0.01 * (1 + 0.1 * (j % 7)) * (sim->y[j] != 0 ? sim->y[j] : 1);
+  bool is_determined_nearby = qd_solver_solve(solver, sim->info.t, sim->scratch) &&
+                              (!solver->dense_report.is_used || solver->dense_report.undetermined < 0);
+  return is_determined_nearby ? solve_here(sim) : qd_fail_undetermined(sim, coordinate);
+}
+
+static void limit_rank(qdot_sim *sim) {
+  const qd_dense_report *report = &sim->solver->dense_report;
+  if (!report->is_used || report->rank == report->n_held) return;
+  sim->solver->rank_limit = report->rank;
+  qd_warn_of_redundancy(sim);
+}
+
+qdot_status qd_settle(qdot_sim *sim) {
+  bool is_start = sim->phase == QD_SIM_STARTING, has_fired = true;
+  QD_TRY(check_chatter(sim));
+  if (!is_start && !sim->has_jumped) {
+    qd_project(sim, sim->info.t, sim->y, 2);
+    if (sim->program->extremes.count > 0 && qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch))
+      qd_keep_records(sim);
+  }
+  sim->solver->rank_limit = INT_MAX;
+  for (int round = 0; has_fired; round++) {
+    if (round == MAX_ROUNDS) return qd_fail_chatter(sim, -1);
+    if (sim->phase == QD_SIM_STARTING) QD_TRY(qd_pieces_cross(sim));
+    if (sim->phase == QD_SIM_STARTING || !sim->has_regular_inertia) check_inertia(sim, sim->y);
+    QD_TRY(settle_round(sim, &has_fired));
+  }
+  if (is_start) QD_TRY(check_determined(sim));
+  limit_rank(sim);
+  // The start may be a singular position, whose rank is too low for any but the shortest step.
+  if (is_start && sim->solver->rank_limit < INT_MAX) sim->caution = 1e-9 * sim->horizon;
+  set_bounds(sim);
+  sim->next_clock = qd_events_next_clock(sim);
+  sim->longest_step = INFINITY;
+  if (sim->has_plane_slips) qd_rows_follow_planes(sim);
+  for (int i = 0; i < sim->program->watches.end && sim->has_plane_slips; i++) sim->bounds[i].fired = 0;
+  sim->stretch_end = sim->info.t;
+  sim->end_kind = QD_END_SETTLED;
+  sim->last_fired = -1;
+  return QDOT_OK;
+}
+
+qdot_status qd_settle_forces(qdot_sim *sim) {
+  QD_TRY(qd_pieces_cross(sim));
+  check_inertia(sim, sim->y);
+  look_at_rows(sim);
+  qd_rows_classify(sim);
+  return qd_modes_decide(sim);
+}
+
+static void check_heat(qdot_sim *sim) {
+  int count = sim->program->heat_terms.count;
+  qd_solver_move(sim->solver, sim->info.t, sim->stepper->y);
+  const double *heat = qd_solver_run(sim->solver, QD_K_HEAT);
+  double total = 0, size = 0;
+  for (int i = 0; i < count; i++) total += heat[i];
+  if (!(total < 0) || !qd_solver_solve(sim->solver, sim->info.t, sim->stepper->y)) return;
+  const double *sizes = qd_solver_run(sim->solver, QD_K_SIZES) + sim->program->sizes.heat;
+  for (int i = 0; i < count; i++) size += sizes[i];
+  if (total < -1e-9 * size) qd_warn_of_heat(sim);
+}
+
+// On the constraints, ranks can be trusted: a redundancy or a singular inertia may have come to an end.
+static bool has_become_regular(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  if (!sim->has_regular_inertia && sim->program->kernels[QD_K_REGULAR]) {
+    check_inertia(sim, sim->y);
+    if (sim->has_regular_inertia) return true;
+  }
+  int limit = solver->rank_limit;
+  if (limit == INT_MAX) return false;
+  solver->rank_limit = INT_MAX;
+  solver->rank_threshold = 10 * QD_RANK_THRESHOLD;
+  bool has_risen = qd_solver_solve(solver, sim->info.t, sim->y) &&
+                   (!solver->dense_report.is_used || solver->dense_report.rank > limit);
+  solver->rank_limit = limit;
+  solver->rank_threshold = QD_RANK_THRESHOLD;
+  return has_risen;
+}
+
+qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle) {
+  *must_settle = false;
+  sim->end_kind = QD_END_SETTLED;
+  sim->longest_step = INFINITY;
+  if (sim->program->heat_terms.count > 0 && !sim->warned_of_heat) check_heat(sim);
+  if (sim->program->extremes.count > 0) qd_keep_records(sim);
+  if (sim->n_held == 0 && sim->has_regular_inertia && !sim->has_plane_slips) return QDOT_OK;
+
+  qd_vec_copy(sim->program->n_y, sim->stepper->y, sim->y);
+  if (qd_project(sim, sim->info.t, sim->y, 1)) {
+    qd_stepper_correct(sim->stepper, sim->y);
+    if (sim->watched.count > 0) qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch);
+  }
+  *must_settle = has_become_regular(sim);
+  if (!sim->has_plane_slips) return QDOT_OK;
+  if (!qd_solver_solve(sim->solver, sim->info.t, sim->y)) return qd_fail_to_solve(sim);
+  qd_solver_run(sim->solver, QD_K_ROWS);
+  qd_solver_run(sim->solver, QD_K_SIZES);
+  *must_settle |= qd_rows_follow_planes(sim);
+  return QDOT_OK;
+}
