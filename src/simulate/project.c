@@ -73,7 +73,7 @@ static bool balance(qdot_sim *sim, double t, double *y, int iterations) {
   return changed;
 }
 
-bool qd_project(qdot_sim *sim, double t, double *y, int iterations) {
+bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations) {
   bool changed = sim->n_held > 0 && qd_project_positions(sim, t, y, iterations);
   changed |= qd_project_velocities(sim, t, y, iterations);
   if (sim->program->kernels[QD_K_MASSLESS]) changed |= balance(sim, t, y, iterations);

@@ -116,7 +116,8 @@ static qdot_status check_balance(qdot_sim *sim, const double *before) {
 static qdot_status decide(qdot_sim *sim) {
   QD_TRY(qd_modes_decide(sim));
   qd_vec_copy(sim->program->n, sim->y, sim->scratch);
-  if (!qd_project(sim, sim->info.t, sim->y, PROJECTIONS) && sim->n_held == 0 && sim->program->n_rows == 0)
+  if (!qd_project_state(sim, sim->info.t, sim->y, PROJECTIONS) && sim->n_held == 0 &&
+      sim->program->n_rows == 0)
     return QDOT_OK;
   QD_TRY(solve_here(sim));
   return sim->program->kernels[QD_K_MASSLESS] ? check_balance(sim, sim->scratch) : QDOT_OK;
@@ -213,7 +214,7 @@ qdot_status qd_settle(qdot_sim *sim) {
   bool is_start = sim->phase == QD_SIM_STARTING, has_fired = true;
   QD_TRY(check_chatter(sim));
   if (!is_start && !sim->has_jumped) {
-    qd_project(sim, sim->info.t, sim->y, 2);
+    qd_project_state(sim, sim->info.t, sim->y, 2);
     if (sim->program->extremes.count > 0 && qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch))
       qd_keep_records(sim);
   }
@@ -286,7 +287,7 @@ qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle) {
   if (sim->n_held == 0 && sim->has_regular_inertia && !sim->has_plane_slips) return QDOT_OK;
 
   qd_vec_copy(sim->program->n_y, sim->stepper->y, sim->y);
-  if (qd_project(sim, sim->info.t, sim->y, 1)) {
+  if (qd_project_state(sim, sim->info.t, sim->y, 1)) {
     qd_stepper_correct(sim->stepper, sim->y);
     if (sim->watched.count > 0) qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch);
   }

@@ -282,7 +282,7 @@ qdot_status qdot_sim_step(qdot_sim *sim, double t, qdot_messages *messages) {
 
 static void present_state(qdot_sim *sim, double *y) {
   qd_stepper_interpolate(sim->stepper, sim->info.t, y);
-  if (sim->end_kind != QD_END_SETTLED) qd_project(sim, sim->info.t, y, 1);
+  if (sim->end_kind != QD_END_SETTLED) qd_project_state(sim, sim->info.t, y, 1);
 }
 
 qdot_status qdot_sim_read(qdot_sim *sim, double *row, qdot_messages *messages) {

@@ -213,7 +213,7 @@ qdot_status qd_impact(qdot_sim *sim, bool *happened);
 // ---- project.c ----
 
 // Moves y onto the held rows, and balances what has no inertia. Returns whether y changed.
-bool qd_project(qdot_sim *sim, double t, double *y, int iterations);
+bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_positions(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_velocities(qdot_sim *sim, double t, double *y, int iterations);
 
