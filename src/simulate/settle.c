@@ -210,7 +210,7 @@ static void limit_rank(qdot_sim *sim) {
   qd_warn_of_redundancy(sim);
 }
 
-qdot_status qd_settle(qdot_sim *sim) {
+qdot_status qd_settle_instant(qdot_sim *sim) {
   bool is_start = sim->phase == QD_SIM_STARTING, has_fired = true;
   QD_TRY(check_chatter(sim));
   if (!is_start && !sim->has_jumped) {

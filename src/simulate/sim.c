@@ -197,7 +197,7 @@ static void set_weights(qdot_sim *sim) {
 static qdot_status start(qdot_sim *sim) {
   reset(sim, 0);
   QD_TRY(qd_start_assemble(sim->start, qd_solver_variables(sim->solver, QD_PARAM), sim->y, sim->messages));
-  QD_TRY(qd_settle(sim));
+  QD_TRY(qd_settle_instant(sim));
   set_weights(sim);
   qd_stepper_start(sim->stepper, 0, sim->y, sim->horizon);
   return QDOT_OK;
@@ -210,7 +210,7 @@ qdot_status qdot_sim_start(qdot_sim *sim, qdot_messages *messages) {
 }
 
 static qdot_status settle_and_restart(qdot_sim *sim) {
-  QD_TRY(qd_settle(sim));
+  QD_TRY(qd_settle_instant(sim));
   qd_stepper_restart(sim->stepper, sim->info.t, sim->y);
   return QDOT_OK;
 }

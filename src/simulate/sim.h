@@ -154,7 +154,7 @@ bool qd_search_step(qdot_sim *sim);
 // ---- settle.c ----
 
 // Settles the mode for the state y at the present time.
-qdot_status qd_settle(qdot_sim *sim);
+qdot_status qd_settle_instant(qdot_sim *sim);
 // Ends a step in which nothing switched.
 qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle);
 // Only finds the mode and solves in it: the state is left as it is, and nothing fires.
