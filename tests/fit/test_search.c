@@ -91,7 +91,11 @@ static void a_fit_finds_both_limits_of_stick_slip(void **state) {
 // Dropped from 1.25 with g = 10 and a restitution of 0.8. Returns the speed of the flight that t is in.
 static double flight(double *t) {
   double speed = 5;
-  for (*t += 0.5; *t > speed / 5 && speed > 1e-9; speed *= 0.8) *t -= speed / 5;
+  *t += 0.5;
+  while (*t > speed / 5 && speed > 1e-9) {
+    *t -= speed / 5;
+    speed *= 0.8;
+  }
   if (speed <= 1e-9) *t = 0;
   return speed;
 }
