@@ -145,6 +145,7 @@ void qd_problem_accept(qd_problem *p) { place(p, p->x); }
 
 static void evaluate(void *context, const double *x, double *values, double *sizes, double *jacobian) {
   qd_problem *p = context;
+  const qd_study *s = p->study;
   const qd_ints *equations = &p->equations;
   place(p, x);
   qd_function_evaluate(&p->f, p->pose->point);
@@ -152,6 +153,9 @@ static void evaluate(void *context, const double *x, double *values, double *siz
     values[i] = p->f.values[equations->at[i]];
     sizes[i] = p->f.sizes[equations->at[i]];
   }
+  // Where the position is not unknown, its rounding must not weigh as if it were a force.
+  for (int j = 0; j < s->n && p->position_is_fixed; j++)
+    sizes[j] += 0.01 * s->energy / s->scale[qd_slot(s, QD_COORD, j)];
   for (int k = 0; k < p->unknowns.count; k++) {
     qd_function_partial(&p->f, p->unknowns.at[k]);
     for (int i = 0; i < equations->count; i++)
@@ -210,6 +214,7 @@ static void write_flags(const qd_study *s, qd_pose *pose) {
 void qd_problem_pose(qd_problem *p, qd_pose *pose, bool forces_only) {
   const qd_study *s = p->study;
   p->pose = pose;
+  p->position_is_fixed = forces_only || p->aim == QD_AIM_HOLD;
   write_flags(s, pose);
   list_equations(p, forces_only);
   p->unknowns.count = 0;

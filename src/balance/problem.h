@@ -37,6 +37,7 @@ typedef struct {
   // The system last posed.
   qd_system system;
   qd_pose *pose;
+  bool position_is_fixed;
   qd_ints equations, unknowns;
   double *x, *target, *kept, *scale;
   bool *angle;

@@ -149,6 +149,16 @@ static void fit_forces(qd_problem *p, qd_pose *pose) {
   qd_problem_accept(p);
 }
 
+// Gives a balanced pose its least forces, provided that it stays balanced.
+static void minimize_forces(qd_problem *p, qd_pose *pose) {
+  if (p->unknowns.count == p->free.count) return;
+  qd_pose_copy(p->study, pose, &p->before);
+  fit_forces(p, pose);
+  qd_problem_pose(p, pose, false);
+  if (qd_roots_measure(p->solver, &p->system, p->x)->error > p->system.tolerance)
+    qd_pose_copy(p->study, &p->before, pose);
+}
+
 // Rounding leaves a little where the answer is 0, and at a flat root a good deal more.
 static void snap_to_zero(qd_problem *p, qd_pose *pose) {
   static const double limits[] = {1e-4, 1e-7, 1e-14};
@@ -205,7 +215,7 @@ bool qd_settle(qd_problem *p, qd_pose *pose, const double *target) {
       fit_forces(p, pose);
       continue;
     }
-    fit_forces(p, pose);
+    minimize_forces(p, pose);
     snap_to_zero(p, pose);
     if (needs_infinite_forces(p, pose)) return false;
     if (!change_violated(p, pose)) return true;
