@@ -144,11 +144,6 @@ static bool define_body(qd_builder *b, qd_item *item) {
 
 // ---- Its points ----
 
-static qd_vector sum(qd_graph *g, qd_vector a, qd_vector c) {
-  for (int i = 0; i < a.size; i++) a.at[i] = qd_add(g, a.at[i], c.at[i]);
-  return a;
-}
-
 static qd_vector perpendicular(qd_graph *g, qd_vector v) {
   return (qd_vector){2, {qd_neg(g, v.at[1]), v.at[0]}};
 }
@@ -156,7 +151,7 @@ static qd_vector perpendicular(qd_graph *g, qd_vector v) {
 static qd_vector to_fixed_axes(qd_graph *g, const qd_body *body, qd_vector v) {
   if (body->angle == QD_NONE) return qd_rotate(g, body->orientation, v.at);
   qd_vector along = qd_scaled(g, qd_unary(g, QD_OP_COS, body->angle), v);
-  return sum(g, along, qd_scaled(g, qd_unary(g, QD_OP_SIN, body->angle), perpendicular(g, v)));
+  return qd_resultant(g, along, qd_scaled(g, qd_unary(g, QD_OP_SIN, body->angle), perpendicular(g, v)));
 }
 
 static qd_value point_at(qd_builder *b, const qd_call *call) {
@@ -171,7 +166,7 @@ static qd_value point_at(qd_builder *b, const qd_call *call) {
     if (!qd_check_measure(b, &call->arguments[i], qd_metres, "component")) return QD_FAULT;
     offset.at[i] = call->arguments[i].at[0];
   }
-  qd_vector point = sum(b->graph, body->position, to_fixed_axes(b->graph, body, offset));
+  qd_vector point = qd_resultant(b->graph, body->position, to_fixed_axes(b->graph, body, offset));
   int index = 0;
   const uint32_t key[4] = {QD_ENTRY_POINT, point.at[0], point.at[1], point.at[2]};
   bool in_model = call->node->span.source == b->model->source;
@@ -191,7 +186,7 @@ static qd_value velocity_at(qd_builder *b, const qd_call *call) {
   qd_vector arm = qd_difference(g, qd_vector_of(point), body->position);
   qd_vector turning =
       arm.size == 2 ? qd_scaled(g, body->omega.at[0], perpendicular(g, arm)) : qd_cross(g, body->omega, arm);
-  return qd_quantity(sum(g, qd_rate_of(b, body->position, qd_get(call->owner, AT)->span), turning),
+  return qd_quantity(qd_resultant(g, qd_rate_of(b, body->position, qd_get(call->owner, AT)->span), turning),
                      qd_metres_per_second);
 }
 

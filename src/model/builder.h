@@ -86,6 +86,7 @@ struct qd_item {
 
   qd_value value;           // of its name
   qd_measure motion, force; // of what a part acts through, and of its force
+  qd_vector tangent;        // of a friction's guide
   qd_expr energy;           // that a part holds
 };
 
@@ -114,8 +115,8 @@ struct qd_builder {
   qd_map names;    // "q[2]" -> qd_item
   qd_map families; // "q" -> qd_family
   qd_strings family_names;
-  qd_text spelling; // the name being looked up
-  QD_LIST(qd_item *) tables;
+  qd_text spelling;                  // of the name or label at hand
+  QD_LIST(qd_item *) states, tables; // by index
   qd_item *gravity, *simulate;
   bool has_gravity; // even if its statement is broken
   int n_coords;
@@ -151,6 +152,8 @@ void qd_count_walk(qd_builder *b, qd_expr e, qd_span span); // the effort of vis
 
 void qd_collect_families(qd_builder *b, const qd_statement *statements, bool broken);
 void qd_mark_broken(qd_builder *b, const char *family);
+// Much quicker than printf, which would be most of the cost of a look-up.
+void qd_put_integer(qd_text *text, const char *before, int number);
 // "q[2]", until the next call. NULL if an index is wrong.
 const char *qd_spell(qd_builder *b, const qd_syntax *name, const qd_value *indices, int count);
 void qd_declare(qd_builder *b, qd_item *item, const char *name);

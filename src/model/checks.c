@@ -39,12 +39,12 @@ bool qd_check_type(qd_builder *b, const qd_value *value, unsigned types, const c
                    describe_types(types)))
     return false;
   const char *text = qd_span_text(b->arena, value->span);
-  if (value->type == QD_PART)
+  if (value->type == QD_PART && !(value->owner && value->owner->rules == &qd_body_rules))
     qd_suggest_members(b, value, "");
   else if (value->type == QD_FUNCTION)
     qd_suggest(b->problems, "call it, as in %s(...)", text);
   else if (value->type == QD_VECTOR && (types & QD_NUMBER))
-    qd_suggest(b->problems, "take a component (.x, .y), its norm(...) or a dot(..., ...)");
+    qd_suggest(b->problems, "take its size with norm(...), or a component with .x or .y");
   else if (value->type == QD_NUMBER && (types & QD_VECTOR))
     qd_suggest(b->problems, "along the x axis, that is (%s, 0)", text);
   else if (types == QD_ROTATION)
@@ -179,6 +179,8 @@ static void suggest_factor(qd_builder *b, const qd_value *value, qd_measure want
                coordinate, coordinate);
   else if (qd_dim_is_none(value->measure.dim) && !(qd_uses_of(b->graph, value) & QD_VARYING))
     qd_suggest(b->problems, "the model has units, so this needs one too, such as %s", qd_unit_of(b, wanted));
+  else if (qd_dim_equal(extra, qd_seconds.dim))
+    qd_suggest(b->problems, "is a prime missing, or a division by a time?");
   else if (qd_dim_noun(missing))
     qd_suggest(b->problems, "is %s missing?", qd_dim_noun(missing));
   else if (qd_dim_noun(extra))

@@ -26,15 +26,24 @@ static qd_fact fact_about(const qd_builder *b, qd_expr e) {
 // A node comes after its arguments, and a parameter after its definition, so one pass over the graph serves
 // all.
 bool qd_known_value(qd_builder *b, qd_expr e, double *value) {
-  if (qd_has(b->graph, e, QD_VARYING)) return false;
+  const qd_constant *constant = qd_constant_of(b->graph, e);
+  if (constant) *value = constant->value;
+  if (constant || qd_has(b->graph, e, QD_VARYING)) return constant;
   while ((qd_expr)b->facts.count <= e) QD_PUSH(b->arena, b->facts, fact_about(b, (qd_expr)b->facts.count));
   *value = b->facts.at[e].value;
   return b->facts.at[e].known;
 }
 
+// A request cannot add to the structural parameters, since runs may vary all the others.
+static bool may_shape(const qd_builder *b, int param) {
+  const qdot_model_info *info = &b->loaded->info;
+  return b->loading || (param < info->n_parameters && info->inputs[param].structural);
+}
+
 // Visits the parameters behind a known expression, and those behind them. Makes them structural, or else
 // tells whether they are.
 static bool settle(qd_builder *b, qd_expr root, bool make_structural) {
+  if (!qd_has(b->graph, root, QD_CONSTANTS)) return true;
   qd_exprs *pending = &b->pending;
   pending->count = 0;
   QD_PUSH(b->arena, *pending, root);
@@ -44,7 +53,7 @@ static bool settle(qd_builder *b, qd_expr root, bool make_structural) {
     int before = pending->count;
     if (node.op == QD_OP_VAR) {
       qd_input *param = &b->model->params.at[node.index];
-      if (!param->structural && !make_structural) return false;
+      if (!param->structural && !(make_structural && may_shape(b, (int)node.index))) return false;
       param->structural = true;
       node.arg[0] = param->value;
     }
@@ -71,7 +80,10 @@ bool qd_whole_number(qd_builder *b, const qd_value *value, const char *what, int
     return false;
   double real = 0;
   if (!qd_structural_value(b, value->at[0], &real)) {
-    qd_complain(b->problems, value->span, "this %s needs a number, but uses a param that has no value", what);
+    const char *reason = qd_known_value(b, value->at[0], &real)
+                             ? "is in none of the model's own bounds and indices"
+                             : "has no value";
+    qd_complain(b->problems, value->span, "this %s needs a number, but uses a param that %s", what, reason);
     return false;
   }
   if (fabs(real) <= largest && fabs(real - round(real)) <= rounding * fmax(1, fabs(real))) {
@@ -106,9 +118,12 @@ void qd_watch(qd_builder *b, qd_limit limit, const char *format, ...) {
 
 void qd_forbid_negative(qd_builder *b, const qd_item *item, int key) {
   const qd_value *value = qd_get(item, key);
-  for (int i = 0; value && i < value->size && i < 3; i++)
+  for (int i = 0; value && i < value->size && i < 3; i++) {
+    const qd_constant *constant = qd_constant_of(b->graph, value->at[i]);
+    if (constant && constant->value >= 0) continue;
     qd_watch(b, (qd_limit){QD_LIMIT_ERROR, qd_neg(b->graph, value->at[i]), QD_ZERO, .span = value->span},
              "the %s of %s is negative", item->rules->keys[key].noun, qd_mention(b, item));
+  }
 }
 
 void qd_require_positive(qd_builder *b, const qd_value *value, const char *text) {

@@ -47,14 +47,14 @@ static qd_vector tangent(qd_builder *b, const qd_item *item) {
 }
 
 // Returns the coordinate, or -1 after an error.
-static int check_guide(qd_builder *b, const qd_item *item) {
+static int find_guide(qd_builder *b, qd_item *item) {
   const qd_value *along = qd_get(item, ALONG);
   qd_node node = qd_node_of(b->graph, along->at[0]);
   if (node.op != QD_OP_VAR || node.kind != QD_COORD) {
     qd_complain(b->problems, along->span, "`along` takes the name of a coordinate");
     return -1;
   }
-  qd_vector e = tangent(b, item);
+  qd_vector e = item->tangent = tangent(b, item);
   for (int i = 0; i < e.size; i++)
     if (e.at[i] != QD_ZERO) return (int)node.index;
   if (qd_complain(b->problems, along->span,
@@ -68,7 +68,7 @@ static int check_guide(qd_builder *b, const qd_item *item) {
 // smooth.
 static qd_expr normal_reaction(qd_builder *b, const qd_item *item) {
   qd_graph *g = b->graph;
-  qd_vector e = tangent(b, item);
+  qd_vector e = item->tangent;
   qd_vector reaction =
       qd_result_vector(b, QD_RESULT_REACTION, friction_of(b, item)->body, e.size, item->statement->span);
   qd_vector normal = qd_cross(g, qd_direction(g, e), reaction);
@@ -94,7 +94,7 @@ static bool define_slip(qd_builder *b, qd_item *item) {
       qd_suggest(b->problems, "without a body, give `slip` and `load`, as in `slip = x', load = m*g`");
     return false;
   }
-  int along = qd_given(item, ALONG) ? check_guide(b, item) : -1;
+  int along = qd_given(item, ALONG) ? find_guide(b, item) : -1;
   if (qd_given(item, ALONG) && along < 0) return false;
   if (body >= 0) qd_act_on(b, item, qd_get(item, ON));
 
@@ -103,7 +103,7 @@ static bool define_slip(qd_builder *b, qd_item *item) {
     slip = *qd_get(item, SLIP);
     if (!qd_check_slip(b, &slip)) return false;
   } else {
-    qd_expr stride = qd_length(b->graph, tangent(b, item));
+    qd_expr stride = qd_length(b->graph, item->tangent);
     slip = qd_number(qd_mul(b->graph, stride, qd_var(b->graph, QD_VELOCITY, along)), qd_metres_per_second);
   }
   item->index = qd_add_friction(b, item, qd_vector_of(&slip));

@@ -150,7 +150,7 @@ static qd_value partial(qd_builder *b, const qd_call *call) {
   qd_uses allowed = QD_MOTION | QD_BIT(QD_ACCEL) | QD_BIT(QD_SHIFT_ACCEL);
   qd_uses uses = qd_uses_of(b->graph, value);
   if (uses & ((QD_ANY_VAR & ~allowed) | QD_HAS_RATE)) {
-    qd_complain(b->problems, value->span, "`partial` cannot differentiate a result, or the rate of a state");
+    qd_complain(b->problems, value->span, "`partial` cannot differentiate a result");
     return QD_FAULT;
   }
   qd_vector slope = qd_vector_of(value);

@@ -32,7 +32,10 @@ static const qd_setting *find_setting(const qd_builder *b, const char *name) {
 }
 
 static const char *velocity_name(const qd_builder *b, const qd_item *item) {
-  return qd_format(b->model->arena, "%s'", item->name);
+  size_t length = strlen(item->name);
+  char *name = qd_copy(b->model->arena, item->name, length + 1);
+  name[length] = '\'';
+  return name;
 }
 
 static void bind_setting(qd_field *field, const qd_setting *setting) {
@@ -45,7 +48,8 @@ static void bind_settings(qd_builder *b, qd_item *item) {
   if (b->loaded->n_settings == 0) return;
   bind_setting(&item->fields.at[VALUE_SETTING], find_setting(b, item->name));
   if (item->rules == &qd_coord_rules)
-    bind_setting(&item->fields.at[RATE_SETTING], find_setting(b, velocity_name(b, item)));
+    bind_setting(&item->fields.at[RATE_SETTING],
+                 find_setting(b, b->model->coords.at[item->index].velocity.name));
 }
 
 // The literal that a value is, but for its sign.
@@ -215,6 +219,7 @@ static const qd_member coord_members[] = {
 
 static void number_state(qd_builder *b, qd_item *item) {
   item->index = b->model->states.count;
+  QD_PUSH(b->arena, b->states, item);
   QD_PUSH(b->model->arena, b->model->states, (qd_state){{.name = item->name, .value = QD_ZERO}, QD_ZERO});
 }
 

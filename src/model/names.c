@@ -33,25 +33,24 @@ void qd_collect_families(qd_builder *b, const qd_statement *statements, bool bro
 
 void qd_mark_broken(qd_builder *b, const char *family) { find_family(b, family)->broken = true; }
 
-// Much quicker than printf, which would be most of the cost of a look-up.
-static void put_index(qd_text *text, char before, int index) {
+void qd_put_integer(qd_text *text, const char *before, int number) {
   char digits[16], *start = digits + sizeof digits;
-  for (int rest = abs(index); rest > 0 || start == digits + sizeof digits; rest /= 10)
+  for (int rest = abs(number); rest > 0 || start == digits + sizeof digits; rest /= 10)
     *--start = (char)('0' + rest % 10);
-  if (index < 0) *--start = '-';
-  *--start = before;
+  if (number < 0) *--start = '-';
+  qd_text_put(text, before);
   qd_text_append(text, start, (size_t)(digits + sizeof digits - start));
 }
 
 const char *qd_spell(qd_builder *b, const qd_syntax *name, const qd_value *indices, int count) {
-  qd_count_effort(b, (name->span.end - name->span.start) / 32, name->span);
+  qd_count_effort(b, (int64_t)strlen(name->text) / 32, name->span);
   if (count == 0) return name->text;
   b->spelling.length = 0;
   qd_text_put(&b->spelling, name->text);
   for (int i = 0; i < count; i++) {
     int index = 0;
     if (!qd_whole_number(b, &indices[i], "index", &index)) return NULL;
-    put_index(&b->spelling, i == 0 ? '[' : ',', index);
+    qd_put_integer(&b->spelling, i == 0 ? "[" : ",", index);
   }
   qd_text_put(&b->spelling, "]");
   return qd_text_string(&b->spelling);

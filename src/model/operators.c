@@ -36,6 +36,7 @@ qd_value qd_literal_value(qd_builder *b, const qd_syntax *node) {
   qd_expr number = literal->denominator ? qd_ratio(g, literal->numerator, literal->denominator)
                                         : qd_real(g, literal->value);
   if (literal->unit) {
+    qd_count_effort(b, (node->span.end - node->span.start) / 8, node->span);
     if (strchr(literal->unit->text, '*') && has_own_names(b, literal->unit->text))
       b->ambiguous_unit = literal->unit;
     return qd_number(unit_factor(g, number, &literal->unit->unit), qd_measure_of_unit(literal->unit));
@@ -205,6 +206,22 @@ qd_vector qd_rate_of(qd_builder *b, qd_vector v, qd_span span) {
   return v;
 }
 
+// So that the checks see what a rate depends on. False while it waits for one.
+static bool fill_in_state_rates(qd_builder *b, qd_vector *v, qd_span span) {
+  qd_graph *g = b->graph;
+  qd_exprs walk = qd_walk(g, b->arena, v->at, v->size, QD_HAS_RATE), unknowns = {0}, rates = {0};
+  qd_count_effort(b, walk.count, span);
+  for (int i = 0; i < walk.count; i++) {
+    qd_node node = qd_node_of(g, walk.at[i]), of = qd_node_of(g, node.arg[0]);
+    if (node.op != QD_OP_RATE || of.op != QD_OP_VAR || of.kind != QD_STATE) continue;
+    if (qd_waits_for(b, b->states.at[of.index], 2, span)) return false;
+    QD_PUSH(b->arena, unknowns, walk.at[i]);
+    QD_PUSH(b->arena, rates, b->model->states.at[of.index].rate);
+  }
+  if (unknowns.count > 0) qd_substitute(g, v->at, v->size, unknowns.at, rates.at, unknowns.count);
+  return true;
+}
+
 static qd_value differentiate(qd_builder *b, const qd_value *operand) {
   qd_uses unknowable = QD_BIT(QD_ACCEL) | QD_BIT(QD_SHIFT_ACCEL) | QD_BIT(QD_FORCE) | QD_BIT(QD_EXTREME);
   if (!qd_check_type(b, operand, QD_QUANTITY, "operand of `'`")) return QD_FAULT;
@@ -214,8 +231,9 @@ static qd_value differentiate(qd_builder *b, const qd_value *operand) {
                  "accelerations, forces that are solved for, and extremes cannot be differentiated");
     return QD_FAULT;
   }
-  return qd_quantity(qd_rate_of(b, qd_vector_of(operand), operand->span),
-                     qd_measure_div(operand->measure, qd_seconds));
+  qd_vector rate = qd_rate_of(b, qd_vector_of(operand), operand->span);
+  if (!fill_in_state_rates(b, &rate, operand->span)) return QD_FAULT;
+  return qd_quantity(rate, qd_measure_div(operand->measure, qd_seconds));
 }
 
 // ---- All of them ----

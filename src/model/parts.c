@@ -1,27 +1,39 @@
 // What all parts share: their entry in the model, and the primitives that they are lowered to.
 #include "model/builder.h"
 
-// "line 7", or "line 7, i = 3" within a loop.
-static const char *place_of(qd_builder *b, const qd_item *item) {
-  enum { MAX_COUNTERS = 3 };
-  const char *counters = "";
-  const qd_scope *scope = item->scope;
-  for (int i = 0; scope && i < MAX_COUNTERS; i++, scope = scope->outer)
-    counters = qd_format(b->arena, ", %.20s = %d%s", scope->name, scope->value, counters);
-  return qd_format(b->arena, "line %d%s", item->statement->line, counters);
+#include <string.h>
+
+// "spring (line 7)", or "spring (line 7, i = 3)" within a loop.
+static const char *label_of(qd_builder *b, const qd_item *item) {
+  enum { MAX_COUNTERS = 3, LONGEST_COUNTER = 20 };
+  const qd_scope *counters[MAX_COUNTERS];
+  int count = 0;
+  for (const qd_scope *scope = item->scope; scope && count < MAX_COUNTERS; scope = scope->outer)
+    if (strnlen(scope->name, LONGEST_COUNTER) < LONGEST_COUNTER) counters[count++] = scope;
+  qd_text *label = &b->spelling;
+  label->length = 0;
+  qd_text_put(label, qd_words[item->statement->word]);
+  qd_put_integer(label, " (line ", item->statement->line);
+  while (count-- > 0) {
+    qd_text_put(label, ", ");
+    qd_text_put(label, counters[count]->name);
+    qd_put_integer(label, " = ", counters[count]->value);
+  }
+  qd_text_put(label, ")");
+  return qd_copy(b->model->arena, label->bytes, label->length);
 }
 
 void qd_add_part(qd_builder *b, qd_item *item) {
   qd_model *model = b->model;
   const qd_statement *s = item->statement;
-  const char *word = qd_words[s->word];
+
   item->part = model->parts.count;
   QD_PUSH(model->arena, model->parts,
           (qd_part){
               .kind = item->rules->part_kind,
-              .word = word,
+              .word = qd_words[s->word],
               .name = item->name,
-              .label = *item->name ? item->name : qd_format(model->arena, "%s (%s)", word, place_of(b, item)),
+              .label = *item->name ? item->name : label_of(b, item),
               .span = s->span,
               .line = s->line,
               .body = -1,

@@ -1,7 +1,7 @@
 // What an expression stands for while a model is built: graph nodes with a type and a dimension.
 #pragma once
 
-#include "model/model.h"
+#include "model/vector.h"
 #include "syntax/tree.h"
 
 typedef struct qd_builder qd_builder;
@@ -79,14 +79,6 @@ qd_value qd_quantity(qd_vector vector, qd_measure measure); // a number if its s
 qd_vector qd_vector_of(const qd_value *value);
 qd_uses qd_uses_of(const qd_graph *g, const qd_value *value);
 bool qd_is_bare_zero(const qd_value *value);
-
-qd_vector qd_single(qd_expr e);
-qd_vector qd_scaled(qd_graph *g, qd_expr factor, qd_vector v);
-qd_vector qd_difference(qd_graph *g, qd_vector a, qd_vector b);
-qd_vector qd_cross(qd_graph *g, qd_vector a, qd_vector b); // of size 1 in the plane
-qd_expr qd_length(qd_graph *g, qd_vector v);
-qd_vector qd_direction(qd_graph *g, qd_vector v);
-qd_expr qd_half(qd_graph *g, qd_expr e);
 
 // ---- checks.c: each reports its error and returns false. `what` is a noun, as in "this mass is ..." ----
 

@@ -5,6 +5,7 @@
 
 // Each level of parentheses may hold a few operators that wait for their right side.
 enum { MAX_RECURSION = 6000 };
+enum { MAX_NAME = 1000 }; // keeps each look-up quick
 
 typedef enum {
   NONE,
@@ -65,6 +66,8 @@ static qd_syntax *parse_list(qd_parser *p, qd_token_kind bracket) {
 
 qd_syntax *qd_parse_name(qd_parser *p) {
   qd_token name = qd_require(p, QD_TOKEN_NAME, "a name");
+  if (name.end - name.start > MAX_NAME)
+    qd_fail(p, qd_token_span(p, name), "this name is longer than 1,000 bytes", NULL);
   qd_syntax *indices = p->token.kind == QD_TOKEN_OPEN_INDEX ? parse_list(p, QD_TOKEN_OPEN_INDEX) : NULL;
   qd_syntax *node = qd_new_syntax(p, QD_SYNTAX_NAME, name.start, indices);
   node->text = name.text;

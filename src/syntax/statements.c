@@ -201,6 +201,12 @@ static const char *hint_for_unknown_word(qd_parser *p, qd_token first) {
   if (first.kind >= QD_TOKEN_COMMA)
     return qd_format(p->arena, "to go on from the line above, put the `%s` at its end", first.text);
   if (first.kind != QD_TOKEN_NAME) return NULL;
+  static const char *const energies[][2] = {
+      {"L", "lagrangian"}, {"T", "kinetic"}, {"V", "potential"}, {"U", "potential"}, {"D", "dissipation"}};
+  for (int i = 0; i < QD_COUNT(energies); i++)
+    if (strcmp(first.text, energies[i][0]) == 0)
+      return qd_format(p->arena, "write `%s EXPR`, or `let %s = EXPR` to name it", energies[i][1],
+                       first.text);
   if (p->token.kind == QD_TOKEN_ASSIGN)
     return qd_format(
         p->arena,
@@ -252,24 +258,32 @@ static void parse_line(qd_parser *p, qd_statement *s) {
   if (!qd_at_line_end(p)) qd_fail_expecting(p, "the end of the line");
 }
 
-// Whether a line looks like a new statement, and not like the rest of one that failed at `failure`.
-static bool starts_statement(qd_parser *p, uint32_t line, uint32_t failure) {
+// Whether a line looks like a new statement, and not like the rest of the one that failed. `goes_on` if the
+// line before it ends in a comma or an operator.
+static bool starts_statement(qd_parser *p, uint32_t line, bool goes_on) {
+  uint32_t failure = p->failure.span.start;
   qd_lexer lexer = {.arena = p->arena, .source = p->lexer.source, .at = line};
   qd_token first = qd_lex(&lexer);
   if (first.kind == QD_TOKEN_END) return true;
   if (first.kind != QD_TOKEN_NAME && first.kind != QD_TOKEN_FOR) return false;
   qd_token_kind second = qd_lex(&lexer).kind;
-  if (word_of(first) == QD_N_WORDS) return line > failure && second == QD_TOKEN_NAME;
+  bool is_indented = first.start > line;
+  if (line > failure && (!is_indented || second == QD_TOKEN_NAME) && !goes_on) return true;
+  if (word_of(first) == QD_N_WORDS) return false;
   return second == QD_TOKEN_COLON || second == QD_TOKEN_MINUS || second == QD_TOKEN_NAME ||
          second == QD_TOKEN_NUMBER || second == QD_TOKEN_OPEN || second == QD_TOKEN_IF;
 }
 
 static uint32_t next_statement(qd_parser *p, uint32_t at) {
   const char *text = p->lexer.source->text;
+  bool goes_on = false;
   do {
+    qd_lexer lexer = {.arena = p->arena, .source = p->lexer.source, .at = at};
     at += (uint32_t)strcspn(text + at, "\r\n");
+    for (qd_token token = qd_lex(&lexer); token.start < at; token = qd_lex(&lexer))
+      goes_on = lexer.line_goes_on;
     at += (uint32_t)strspn(text + at, "\r\n");
-  } while (text[at] && !starts_statement(p, at, p->failure.span.start));
+  } while (text[at] && !starts_statement(p, at, goes_on));
   return at;
 }
 
