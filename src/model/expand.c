@@ -3,7 +3,8 @@
 
 enum {
   MAX_COORDS = 5000,
-  MAX_EFFORT = 25000000, // steps of evaluation: about a second
+  VISIT_EFFORT = 3,      // of looking at an item in each round
+  MAX_EFFORT = 20000000, // steps of evaluation: about a second
 };
 
 static const qd_rules *const rules_by_word[QD_N_WORDS] = {
@@ -41,7 +42,7 @@ void qd_count_expansion(qd_builder *b, int64_t count, qd_span span) {
 void qd_count_effort(qd_builder *b, int64_t count, qd_span span) {
   b->effort += count;
   if (b->effort > MAX_EFFORT)
-    qd_give_up(b->problems, span, "the model expands to more than 25,000,000 operations, which is the limit");
+    qd_give_up(b->problems, span, "the model expands to more than 20,000,000 operations, which is the limit");
 }
 
 void qd_count_walk(qd_builder *b, qd_expr e, qd_span span) {
@@ -124,7 +125,7 @@ static void name_item(qd_builder *b, qd_item *item) {
 static bool declare_pending(qd_builder *b) {
   bool any_left = false, any_done = false;
   for (qd_item *item = b->items; item; item = item->next) {
-    qd_count_effort(b, 1, item->statement->span);
+    qd_count_effort(b, VISIT_EFFORT, item->statement->span);
     if (item->name) continue;
     if (item->rules)
       name_item(b, item);
