@@ -196,6 +196,7 @@ qd_value qd_power_of(qd_builder *b, const qd_value *base, const qd_value *expone
 qd_value qd_choose(qd_builder *b, qd_expr condition, qd_value *yes, qd_value *no);
 // The time derivative, which is thereby in use.
 qd_vector qd_rate_of(qd_builder *b, qd_vector v, qd_span span);
+qd_value qd_rate_value(qd_builder *b, const qd_value *value);
 void qd_require_smooth(qd_builder *b, const qd_expr *values, int count, qd_span span);
 
 typedef struct {
@@ -281,9 +282,10 @@ void qd_add_term(qd_builder *b, const qd_item *item, qd_term_kind kind, qd_expr 
 #define QD_SUPPLIES ((qd_vector){0}) // as `relative`, for a force that makes no heat
 void qd_add_force(qd_builder *b, const qd_item *item, qd_vector value, qd_vector rate, qd_vector relative);
 // Returns the row's force.
-qd_expr qd_add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position, qd_expr rate);
+qd_expr qd_add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position,
+                   const qd_value *rate);
 // Adds a friction with its rows, and returns its index. The caller fills in `mu`, `mu_s` and `load`.
-int qd_add_friction(qd_builder *b, const qd_item *item, qd_vector slip);
+int qd_add_friction(qd_builder *b, const qd_item *item, const qd_value *slip);
 qd_vector qd_friction_force(qd_builder *b, int friction);
 
 // ---- The rest, each in the file of its kind of statement ----

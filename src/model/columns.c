@@ -20,9 +20,7 @@ static void add_columns(qd_builder *b, qd_column column, const char *stem, const
                         const qd_written_unit *unit) {
   column.unit = unit ? unit->text : qd_unit_of(b, value->measure);
   column.factor = unit ? unit->unit.factor : 1;
-  column.dim = unit                                              ? unit->unit.dim
-               : b->model->has_units && !value->measure.fits_any ? value->measure.dim
-                                                                 : qd_pure.dim;
+  column.dim = unit ? unit->unit.dim : qd_dim_in_model(b, value->measure);
   column.span = value->span;
   qd_note_table_user(b, value);
   for (int i = 0; i < value->size; i++) {

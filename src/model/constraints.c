@@ -21,10 +21,11 @@ static bool define_constraint(qd_builder *b, qd_item *item) {
   }
   qd_vector force = {.size = misfit.size};
   for (int i = 0; i < misfit.size; i++) {
-    qd_expr e = misfit.at[i];
-    bool on_velocities = qd_has(g, e, QD_SPEEDS);
-    qd_expr rate = on_velocities ? e : qd_rate_of(b, qd_single(e), span).at[0];
-    force.at[i] = qd_add_row(b, item, QD_ROW_CONSTRAINT, on_velocities ? QD_NONE : e, rate);
+    qd_value component = qd_number(misfit.at[i], misfit.measure);
+    component.span = span;
+    bool on_velocities = qd_has(g, misfit.at[i], QD_SPEEDS);
+    qd_value rate = on_velocities ? component : qd_rate_value(b, &component);
+    force.at[i] = qd_add_row(b, item, QD_ROW_CONSTRAINT, on_velocities ? QD_NONE : misfit.at[i], &rate);
   }
   qd_part *part = qd_part_of(b, item);
   part->force = force;

@@ -39,15 +39,15 @@ static bool define_gap(qd_builder *b, qd_item *item) {
   const qd_value *gap = qd_get(item, GAP);
   if (!check_gap(b, gap)) return false;
   contact_of(b, item)->row = b->model->rows.count;
-  qd_expr rate = qd_rate_of(b, qd_vector_of(gap), gap->span).at[0];
-  qd_expr normal = qd_add_row(b, item, QD_ROW_CONTACT, gap->at[0], rate);
+  qd_value rate = qd_rate_value(b, gap);
+  qd_expr normal = qd_add_row(b, item, QD_ROW_CONTACT, gap->at[0], &rate);
   qd_part_of(b, item)->force = qd_single(normal);
   item->force = qd_measure_div(qd_joules, gap->measure);
   if (!qd_given(item, SLIP) && !qd_given(item, MU) && !qd_given(item, MU_S)) return true;
   if (!qd_needs(b, item, SLIP, "for its friction: the velocity of sliding") ||
       !qd_needs(b, item, MU, "for its friction") || !qd_check_slip(b, qd_get(item, SLIP)))
     return false;
-  int friction = qd_add_friction(b, item, qd_vector_of(qd_get(item, SLIP)));
+  int friction = qd_add_friction(b, item, qd_get(item, SLIP));
   b->model->frictions.at[friction].load = normal;
   b->model->frictions.at[friction].contact = item->index;
   contact_of(b, item)->friction = friction;

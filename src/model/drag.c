@@ -43,7 +43,8 @@ static bool resist(const motion *m, qd_expr coefficient) {
 
 // Below n = 1 a body stops in finite time, so the law is dry friction with the limit c |v|^n.
 static bool resist_until_rest(const motion *m, qd_expr limit) {
-  int index = qd_add_friction(m->b, m->item, m->relative);
+  qd_value slip = qd_quantity(m->relative, qd_measure_div(m->item->motion, qd_seconds));
+  int index = qd_add_friction(m->b, m->item, &slip);
   qd_friction *friction = &m->b->model->frictions.at[index];
   friction->mu = friction->mu_s = limit;
   qd_part_of(m->b, m->item)->force = qd_friction_force(m->b, index);

@@ -106,7 +106,7 @@ static bool define_slip(qd_builder *b, qd_item *item) {
     qd_expr stride = qd_length(b->graph, item->tangent);
     slip = qd_number(qd_mul(b->graph, stride, qd_var(b->graph, QD_VELOCITY, along)), qd_metres_per_second);
   }
-  item->index = qd_add_friction(b, item, qd_vector_of(&slip));
+  item->index = qd_add_friction(b, item, &slip);
   item->motion = slip.measure;
   item->force = qd_measure_div(qd_watts, slip.measure);
   qd_part_of(b, item)->force = qd_friction_force(b, item->index);

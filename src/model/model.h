@@ -121,6 +121,7 @@ typedef struct {
   int part;
   qd_expr position; // LEFT - RIGHT or the gap; QD_NONE for a row on velocities
   qd_expr rate;     // d/dt of the position, a velocity constraint or a slip: linear in the velocities
+  qd_dim dim;       // of the position, or of the rate times a time
 } qd_row;
 
 // Sliding, its rows' force is -mu |load| slip/|slip|; it stays stuck while that is at most mu_s |load|.

@@ -206,8 +206,13 @@ qd_vector qd_rate_of(qd_builder *b, qd_vector v, qd_span span) {
   return v;
 }
 
+qd_value qd_rate_value(qd_builder *b, const qd_value *value) {
+  return qd_quantity(qd_rate_of(b, qd_vector_of(value), value->span),
+                     qd_measure_div(value->measure, qd_seconds));
+}
+
 // So that the checks see what a rate depends on. False while it waits for one.
-static bool fill_in_state_rates(qd_builder *b, qd_vector *v, qd_span span) {
+static bool fill_in_state_rates(qd_builder *b, qd_value *v, qd_span span) {
   qd_graph *g = b->graph;
   qd_exprs walk = qd_walk(g, b->arena, v->at, v->size, QD_HAS_RATE), unknowns = {0}, rates = {0};
   qd_count_effort(b, walk.count, span);
@@ -231,9 +236,8 @@ static qd_value differentiate(qd_builder *b, const qd_value *operand) {
                  "accelerations, forces that are solved for, and extremes cannot be differentiated");
     return QD_FAULT;
   }
-  qd_vector rate = qd_rate_of(b, qd_vector_of(operand), operand->span);
-  if (!fill_in_state_rates(b, &rate, operand->span)) return QD_FAULT;
-  return qd_quantity(rate, qd_measure_div(operand->measure, qd_seconds));
+  qd_value rate = qd_rate_value(b, operand);
+  return fill_in_state_rates(b, &rate, operand->span) ? rate : QD_FAULT;
 }
 
 // ---- All of them ----

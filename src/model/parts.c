@@ -67,24 +67,29 @@ void qd_add_force(qd_builder *b, const qd_item *item, qd_vector value, qd_vector
   QD_PUSH(b->model->arena, b->model->forces, (qd_force){item->part, value, rate, relative});
 }
 
-qd_expr qd_add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position, qd_expr rate) {
-  QD_PUSH(b->model->arena, b->model->rows, (qd_row){kind, item->part, position, rate});
+qd_expr qd_add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position,
+                   const qd_value *rate) {
+  qd_dim dim = qd_dim_in_model(b, qd_measure_mul(rate->measure, qd_seconds));
+  QD_PUSH(b->model->arena, b->model->rows, (qd_row){kind, item->part, position, rate->at[0], dim});
   return qd_var(b->graph, QD_FORCE, b->model->rows.count - 1);
 }
 
-int qd_add_friction(qd_builder *b, const qd_item *item, qd_vector slip) {
+int qd_add_friction(qd_builder *b, const qd_item *item, const qd_value *slip) {
   qd_model *model = b->model;
   QD_PUSH(model->arena, model->frictions,
           (qd_friction){
               .part = item->part,
               .first_row = model->rows.count,
-              .n_rows = slip.size,
+              .n_rows = slip->size,
               .load = QD_ONE,
               .contact = -1,
               .body = -1,
               .along = -1,
           });
-  for (int i = 0; i < slip.size; i++) qd_add_row(b, item, QD_ROW_FRICTION, QD_NONE, slip.at[i]);
+  for (int i = 0; i < slip->size; i++) {
+    qd_value rate = qd_number(slip->at[i], slip->measure);
+    qd_add_row(b, item, QD_ROW_FRICTION, QD_NONE, &rate);
+  }
   return model->frictions.count - 1;
 }
 

@@ -44,6 +44,10 @@ qd_measure qd_measure_of_unit(const qd_written_unit *unit) {
   };
 }
 
+qd_dim qd_dim_in_model(const qd_builder *b, qd_measure measure) {
+  return b->model->has_units && !measure.fits_any ? measure.dim : qd_pure.dim;
+}
+
 const char *qd_unit_of(qd_builder *b, qd_measure measure) {
   static const char *const angular[] = {"rad", "rad/s", "rad/s^2"};
   if (!b->model->has_units || measure.fits_any) return "";

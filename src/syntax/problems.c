@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { MAX_PROBLEMS = 200, MAX_EXCERPT = 60 };
+enum { MAX_PROBLEMS = 100, MAX_EXCERPT = 60 };
 
 static bool add(qd_problems *problems, qdot_severity severity, qd_span span, const char *format,
                 va_list arguments) {

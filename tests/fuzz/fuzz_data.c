@@ -1,0 +1,44 @@
+// Any file is refused with an error, or makes a table with rising knots.
+#include "data/table.h"
+#include "fuzz/target.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char path[] = "fuzz.csv";
+
+typedef struct {
+  qd_arena *arena;
+  qdot_messages *messages;
+  size_t size; // picks the options
+} trial;
+
+static qdot_status load(void *context) {
+  const trial *t = context;
+  qd_table_statement statement = {
+      .name = "f",
+      .file = path,
+      .model_path = "fuzz.qdot",
+      .y.column = t->size % 3 == 0 ? "x" : NULL,
+      .curve = (qd_curve)(t->size % 4),
+      .outside = (qd_outside)(t->size / 4 % 4),
+  };
+  qd_loaded_table loaded;
+  if (!qd_table_load(t->arena, &statement, &loaded, t->messages)) return QDOT_BAD_MODEL;
+  const double *knots = loaded.table->knots;
+  for (int i = 0; i < loaded.table->n_pieces; i++)
+    if (!(knots[i] < knots[i + 1]) || !isfinite(knots[i]) || !isfinite(knots[i + 1])) abort();
+  return QDOT_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  FILE *file = fopen(path, "wb");
+  if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0) abort();
+  trial t = {qd_arena_create(), qdot_messages_create(), size};
+  qdot_status status = qd_arena_try(t.arena, t.messages, load, &t);
+  if (status != QDOT_OK && qdot_messages_count(t.messages) == 0) abort();
+  qdot_messages_free(t.messages);
+  qd_arena_free(t.arena);
+  return 0;
+}
