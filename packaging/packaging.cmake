@@ -1,0 +1,56 @@
+# The libraries, the files that describe them and the command, and the Debian package.
+include(GNUInstallDirs)
+include(${CMAKE_CURRENT_LIST_DIR}/libraries.cmake)
+
+# The manual page and the completions are written from the command's own table of options.
+add_executable(qdot_describe ${CMAKE_CURRENT_LIST_DIR}/describe.c)
+target_link_libraries(qdot_describe PRIVATE qdot_cli)
+set(descriptions man bash zsh fish)
+set(description_files qdot.1 completions/qdot completions/_qdot completions/qdot.fish)
+set(description_folders ${CMAKE_INSTALL_MANDIR}/man1 ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+  ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/completions)
+foreach(kind file folder IN ZIP_LISTS descriptions description_files description_folders)
+  add_custom_command(OUTPUT ${file} COMMAND qdot_describe ${kind} > ${file} DEPENDS qdot_describe)
+  install(FILES ${PROJECT_BINARY_DIR}/${file} DESTINATION ${folder})
+endforeach()
+add_custom_target(qdot_descriptions ALL DEPENDS ${description_files})
+
+# The copyright file also has the notices of what is built in.
+file(READ LICENSE notices)
+foreach(package libsundials-dev libjs-katex fonts-katex)
+  if(EXISTS /usr/share/doc/${package}/copyright)
+    file(READ /usr/share/doc/${package}/copyright notice)
+    string(APPEND notices "\n---- Parts of ${package} are built in, under these terms ----\n\n${notice}")
+  endif()
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/copyright "${notices}")
+
+install(FILES ${PROJECT_BINARY_DIR}/copyright TYPE DOC)
+install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY examples ${CMAKE_CURRENT_LIST_DIR}/textmate DESTINATION ${CMAKE_INSTALL_DATADIR}/qdot)
+
+# The Python package, importable from the build folder with PYTHONPATH=build/python.
+file(GLOB python_files CONFIGURE_DEPENDS python/qdot/*.py)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/qdot)
+foreach(file IN LISTS python_files ITEMS ${PROJECT_BINARY_DIR}/libqdot.so)
+  get_filename_component(name ${file} NAME)
+  file(CREATE_LINK ${file} ${PROJECT_BINARY_DIR}/python/qdot/${name} SYMBOLIC)
+endforeach()
+
+# qdot-mpi is a package of its own, so that qdot does not depend on MPI.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The qdot project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Compiler and simulator for Lagrangian mechanics with friction")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME qdot)
+set(CPACK_DEBIAN_UNSPECIFIED_DESCRIPTION "The qdot command, and the C library with its header.")
+# These are loaded on first use, so dpkg-shlibdeps does not see them.
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_DEPENDS "libcairo2, fonts-dejavu-core, liblapack3 | liblapack.so.3, libgomp1")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "Sweeps on a cluster.")
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS openmpi-bin)
+include(CPack)

@@ -1,0 +1,20 @@
+"""Lagrangian mechanics with exact dry friction.
+
+model = qdot.load("pendulum.qdot", theta="30 deg")
+run = model.run(duration=5)
+run.t, run["theta"]
+"""
+
+from ._library import lib as _lib
+from .balance import Modes
+from .columns import Columns
+from .errors import ArgumentError, Diagnostic, Error, ModelError, ModelWarning, NoSolution
+from .fits import Estimate, Fit
+from .model import Model, load, loads
+from .reports import Report
+from .runs import Event, RightHandSide, Run, Simulation
+from .sweeps import Normal, Sweep, Uniform
+
+__version__: str = _lib.qdot_version().decode()
+
+__all__ = ["ArgumentError", "Columns", "Diagnostic", "Error", "Estimate", "Event", "Fit", "Model", "ModelError", "ModelWarning", "Modes", "NoSolution", "Normal", "Report", "RightHandSide", "Run", "Simulation", "Sweep", "Uniform", "load", "loads"]

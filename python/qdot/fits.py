@@ -1,0 +1,122 @@
+"""Fitting a model to measurements."""
+
+import csv
+import ctypes
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from ctypes import byref, c_char_p
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _library as c
+from ._calls import FilePath, Handle, Interrupts, Quantity, array, call, contents, create, decode, document, encode, optional, quantity, strings
+from ._library import lib
+from .columns import Columns
+from .errors import ArgumentError
+from .reports import figure_format
+
+if TYPE_CHECKING:
+    from .model import Model
+
+
+class Estimate(NamedTuple):
+    """In SI. What the data do not determine has NaN for its error and its 95% interval."""
+
+    value: float
+    stderr: float
+    low: float
+    high: float
+    unit: str
+
+
+class Fit:
+    def __init__(self, model: "Model", handle: Handle) -> None:
+        self._original, self._handle = model, handle
+        found = contents(handle, c.FitInfo)
+        self.parameters = {
+            decode(p.name): Estimate(p.value, p.standard_error, p.low, p.high, decode(p.unit))
+            for p in found.parameters[: found.n_parameters]
+        }
+        self.correlations = array(found.correlations, found.n_parameters, found.n_parameters)
+        self.rms: float = found.rms
+        self.rows: int = found.rows
+        self.aic: float = found.aic
+        self.bic: float = found.bic
+        self.measured = self._columns(found, "measured")
+        """t and each matched expression, in SI, at the rows that were used."""
+        self.fitted = self._columns(found, "fitted")
+
+    @staticmethod
+    def _columns(found: Any, field: str) -> Columns:
+        table = Columns([("t", array(found.times, found.rows))], {"t": "s"})
+        for series in found.series[: found.n_series]:
+            name = decode(series.expression)
+            table[name], table.units[name] = array(getattr(series, field), found.rows), decode(series.unit)
+        return table
+
+    @property
+    def model(self) -> "Model":
+        """The model with the fitted values."""
+        return self._original.replace({name: estimate.value for name, estimate in self.parameters.items()})
+
+    @property
+    def text(self) -> str:
+        """The model's file with the fitted values in place."""
+        text = c_char_p()
+        call(lib.qdot_fit_model_text, self._handle, byref(text))
+        return decode(text.value or b"")
+
+    def plot(self, path: FilePath) -> None:
+        """Draws the data, the fit and the residuals into an .svg, .png or .pdf file."""
+        with document() as figure:
+            call(lib.qdot_fit_plot, self._handle, figure_format(path), byref(figure))
+            Path(path).write_bytes(ctypes.string_at(figure.bytes, figure.length))
+
+    def __repr__(self) -> str:
+        lines = [f"{name} = {p.value:.6g} ± {p.stderr:.2g} {p.unit}".rstrip() for name, p in self.parameters.items()]
+        return "\n".join([*lines, f"rms {self.rms:.3g} over {self.rows} rows"])
+
+
+def write_columns(path: Path, data: Mapping[str, ArrayLike]) -> None:
+    """A column that does not hold numbers is left empty, so that the others keep their places."""
+    names, columns = [], []
+    for name, values in data.items():
+        column = np.asarray(values)
+        names.append(name)
+        try:
+            columns.append(column.astype(np.float64) if column.dtype.kind not in "mM" else np.full(column.shape, np.nan))
+        except (TypeError, ValueError):
+            columns.append(np.full(column.shape, np.nan))
+    if any(column.ndim != 1 or column.shape != columns[0].shape for column in columns):
+        raise ArgumentError("the columns of the data must be sequences of one length")
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([names, *zip(*(column.tolist() for column in columns), strict=True)])
+
+
+def fit(
+    model: "Model",
+    data: Mapping[str, ArrayLike] | FilePath,
+    free: str | Sequence[str],
+    match: Mapping[str, str | int],
+    time: str | int | None,
+    between: tuple[Quantity, Quantity] | None,
+    tolerance: float,
+) -> Fit:
+    if not isinstance(data, str | os.PathLike):
+        with tempfile.TemporaryDirectory() as folder:
+            write_columns(Path(folder, "data.csv"), data)
+            return fit(model, Path(folder, "data.csv"), free, match, time, between, tolerance)
+
+    interrupts, options = Interrupts(), lib.qdot_fit_defaults()
+    options.data, options.time = encode(data), optional(None if time is None else str(time))
+    options.free, options.n_free = strings(free)
+    options.matches, options.n_matches = strings([f"{expression}={column}" for expression, column in match.items()])
+    if between is not None:
+        for end, value in zip(("from", "to"), between, strict=True):
+            setattr(options, end, quantity(value, "s", "between"))
+    options.tolerance, options.progress = tolerance or options.tolerance, interrupts.progress
+    return Fit(model, create(lib.qdot_fit_run, lib.qdot_fit_free, model, byref(options), parent=model, interrupts=interrupts))

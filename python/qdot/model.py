@@ -1,0 +1,203 @@
+"""Models, and all that can be asked of one."""
+
+from collections.abc import Mapping, Sequence
+from ctypes import byref, c_size_t, string_at
+from typing import Any, Literal, overload
+
+from numpy.typing import ArrayLike
+
+from . import _library as c
+from . import balance, fits, runs, sweeps
+from ._calls import Array, FilePath, Handle, Quantity, create, decode, encode, free, positive, strings
+from ._library import lib
+from .errors import ArgumentError
+from .reports import Report
+
+Settings = Mapping[str, Quantity]
+
+
+def _tolerance(value: float | None) -> float:
+    return positive(value, "", "tolerance")
+
+
+class Model:
+    """A model, from `load` or `loads`. It never changes, and threads may share it.
+
+    Numbers are SI. Where a value has a dimension, text with a unit does as well: "30 deg", "10 ms".
+    """
+
+    def __init__(self, handle: Handle) -> None:
+        self._as_parameter_ = handle
+        info = lib.qdot_model_describe(handle).contents
+        inputs = info.inputs[: info.n_inputs]
+        names, n_parameters = [decode(each.name) for each in inputs], info.n_parameters
+        values = [(name, each.value) for name, each in zip(names, inputs, strict=True)]
+        self.path = decode(info.path)
+        self.text = decode(info.text)
+        self.duration: float = info.duration
+        self.parameters: dict[str, float] = dict(values[:n_parameters])
+        """Each parameter's value; NaN for one that has none."""
+        self.start: dict[str, float] = dict(values[n_parameters:])
+        """Each variable's start value, before assembly."""
+        self.variables = tuple(self.start)
+        """The coordinates, then their velocities, then the states."""
+        self.coordinates = self.variables[: info.n_coordinates]
+        self.units = {name: decode(each.unit) for name, each in zip(names, inputs, strict=True)}
+        """The SI unit of each parameter and variable."""
+
+    def __repr__(self) -> str:
+        return f"<qdot.Model {self.path}: {', '.join(self.coordinates)}>"
+
+    def replace(self, settings: Settings | None = None, /, **named: Quantity) -> "Model":
+        """A copy with other parameters or start values: `replace({"x'": 2}, k="3 N/mm")`."""
+        texts = [
+            f"{name}={value}" if isinstance(value, str) else f"{name}={float(value)!r} {self.units.get(name, '')}"
+            for name, value in {**(settings or {}), **named}.items()
+        ]
+        return Model(create(lib.qdot_model_with, lib.qdot_model_free, self, *strings(texts), parent=self)) if texts else self
+
+    # ---- Motion ----
+
+    def run(
+        self,
+        *expressions: str,
+        duration: Quantity | None = None,
+        every: Quantity | None = None,
+        tolerance: float | None = None,
+    ) -> runs.Run:
+        """Simulates it, with a row each `every` (1/1000 of the duration), and a column for each expression."""
+        times = positive(duration, "s", "duration"), positive(every, "s", "every")
+        return runs.run(self, expressions, *times, _tolerance(tolerance))
+
+    @overload
+    def evaluate(self, expressions: str, /, *, at: Quantity | None = ..., until: str | None = ..., duration: Quantity | None = ..., equilibrium: bool = ..., steady: bool = ..., tolerance: float | None = ...) -> float | Array: ...
+
+    @overload
+    def evaluate(self, expressions: list[str], /, *, at: Quantity | None = ..., until: str | None = ..., duration: Quantity | None = ..., equilibrium: bool = ..., steady: bool = ..., tolerance: float | None = ...) -> list[float | Array]: ...
+
+    def evaluate(
+        self,
+        expressions: str | list[str],
+        /,
+        *,
+        at: Quantity | None = None,
+        until: str | None = None,
+        duration: Quantity | None = None,
+        equilibrium: bool = False,
+        steady: bool = False,
+        tolerance: float | None = None,
+    ) -> float | Array | list[float | Array]:
+        """The value of an expression, or of each in a list; a vector comes as an array.
+
+        It is taken at the start, `at` a time, when the condition `until` turns true (within `duration`), at
+        the nearest `equilibrium`, or in the `steady` motion that the start leads to.
+        """
+        instant = runs.where(at, until, duration, equilibrium, steady)
+        if isinstance(expressions, str):
+            return runs.evaluate(self, [expressions], instant, _tolerance(tolerance))[0]
+        return runs.evaluate(self, expressions, instant, _tolerance(tolerance))
+
+    def simulation(self, *expressions: str, tolerance: float | None = None) -> runs.Simulation:
+        """A run at t = 0, to move on step by step."""
+        return runs.Simulation(self, expressions, _tolerance(tolerance))
+
+    def right_hand_side(self) -> runs.RightHandSide:
+        """f(t, y) for another integrator, with the start in its `y0`."""
+        return runs.RightHandSide(self)
+
+    # ---- Studies ----
+
+    def sweep(
+        self,
+        *expressions: str,
+        vary: Mapping[str, ArrayLike | sweeps.Normal | sweeps.Uniform] | None = None,
+        cases: Mapping[str, ArrayLike] | FilePath | None = None,
+        samples: int = 0,
+        seed: int = 0,
+        at: Quantity | None = None,
+        until: str | None = None,
+        duration: Quantity | None = None,
+        equilibrium: bool = False,
+        steady: bool = False,
+        tolerance: float | None = None,
+        threads: int = 0,
+    ) -> sweeps.Sweep:
+        """`evaluate` for every combination of a case, a point of a grid and a random sample.
+
+        In `vary`, a sequence is an axis of the grid, and a `Normal` or a `Uniform` is drawn `samples` times.
+        `cases` is a table or a data file, with a case in each row. By default every core is used.
+        """
+        instant = runs.where(at, until, duration, equilibrium, steady)
+        return sweeps.sweep(self, expressions, vary or {}, cases, samples, seed, instant, _tolerance(tolerance), threads)
+
+    def fit(
+        self,
+        data: Mapping[str, ArrayLike] | FilePath,
+        *,
+        free: str | Sequence[str],
+        match: Mapping[str, str | int],
+        time: str | int | None = None,
+        between: tuple[Quantity, Quantity] | None = None,
+        tolerance: float | None = None,
+    ) -> fits.Fit:
+        """Fits the `free` parameters and start values, so that each expression in `match` follows its column.
+
+        `data` is a file, a dict of arrays or a DataFrame. A column is a name, or a number from 1.
+        """
+        return fits.fit(self, data, free, match, time, between, _tolerance(tolerance))
+
+    def modes(self, *, here: bool = False, frictionless: bool = False) -> balance.Modes:
+        """Linearizes it at the nearest equilibrium or, with `here`, at the start."""
+        return balance.modes(self, balance.linearization(here, frictionless))
+
+    def at_equilibrium(self) -> "Model":
+        """A copy that starts at the nearest equilibrium."""
+        return Model(create(lib.qdot_model_at_equilibrium, lib.qdot_model_free, self, parent=self))
+
+    def statics(self, find: str | Sequence[str] = ()) -> dict[str, Any]:
+        """What `qdot statics --json` prints."""
+        return balance.statics(self, find)
+
+    def equilibria(self, within: Mapping[str, tuple[Quantity, Quantity]] | None = None) -> dict[str, Any]:
+        """What `qdot equilibria --json` prints, for a range of each coordinate."""
+        return balance.equilibria(self, within or {})
+
+    def response(
+        self,
+        measure: str,
+        *,
+        force: str | None = None,
+        input: str | None = None,
+        omega: tuple[float, float, int] | None = None,
+        here: bool = False,
+        frictionless: bool = False,
+    ) -> dict[str, Any]:
+        """What `qdot response --json` prints; `omega` is (low, high, count)."""
+        how = balance.linearization(here, frictionless)
+        return balance.response(self, how, force, input, measure, omega or (0, 0, 0))
+
+    # ---- Documents ----
+
+    def report(self, *plots: str, duration: Quantity | None = None, tolerance: float | None = None) -> Report:
+        """The page with its animation, plots and derivation. Each of `plots` is a further "X,Y"."""
+        return Report(self, plots, positive(duration, "s", "duration"), _tolerance(tolerance))
+
+    def export(self, language: Literal["c", "python"], *, tolerance: float | None = None) -> str:
+        """The source of a program that runs it without qdot."""
+        if language not in ("c", "python"):
+            raise ArgumentError(f'the language is "c" or "python", not {language!r}')
+        options = c.ExportOptions(language == "python", _tolerance(tolerance))
+        code = create(lib.qdot_export, free, self, byref(options))
+        return string_at(code._as_parameter_).decode()
+
+
+def load(path: FilePath, settings: Settings | None = None, /, **named: Quantity) -> Model:
+    """Reads a model file. The settings replace parameters and start values, as in `Model.replace`."""
+    return Model(create(lib.qdot_model_load, lib.qdot_model_free, encode(path), None, 0)).replace(settings, **named)
+
+
+def loads(text: str, settings: Settings | None = None, /, **named: Quantity) -> Model:
+    """Reads a model from text. Its tables are found in the working directory."""
+    source = text.encode()
+    handle = create(lib.qdot_model_parse, lib.qdot_model_free, b"<string>", source, c_size_t(len(source)), None, 0)
+    return Model(handle).replace(settings, **named)
