@@ -22,7 +22,9 @@ class BuildWithLibrary(build_py):
         folder = BUILD / "cmake"
         subprocess.run(["cmake", "-S", ROOT, "-B", folder, "--log-level=WARNING"], check=True)
         jobs = str(os.cpu_count() or 1)
-        subprocess.run(["cmake", "--build", folder, "--target", "qdot_shared", "--parallel", jobs], check=True)
+        subprocess.run(
+            ["cmake", "--build", folder, "--target", "qdot_shared", "--parallel", jobs], check=True
+        )
         package = Path(self.build_lib, "qdot")
         package.mkdir(parents=True, exist_ok=True)
         shutil.copy(folder / "libqdot.so", package)

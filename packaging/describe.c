@@ -1,4 +1,5 @@
-// qdot_describe man|bash|zsh|fish: prints the manual page or a shell's completions, from the commands' tables.
+// qdot_describe man|bash|zsh|fish: prints the manual page or a shell's completions, from the commands'
+// tables.
 #include "framework.h"
 
 #include <ctype.h>
@@ -108,7 +109,8 @@ static void print_bash(void) {
        "  case $command:$place in");
   fputs("    :) words='", stdout);
   for (const cli_command *const *command = cli_commands; *command; command++) printf("%s ", (*command)->name);
-  puts("--help --version' ;;\n    examples:examples) words=$(\"$1\" examples | awk '/^ +[a-z]/ { print $1 }') ;;");
+  puts("--help --version' ;;\n    examples:examples) words=$(\"$1\" examples | awk '/^ +[a-z]/ { print $1 "
+       "}') ;;");
   for (const cli_command *const *command = cli_commands; *command; command++) {
     printf("    %s:option) words='", (*command)->name);
     print_all_options(*command, bash_name);

@@ -20,8 +20,8 @@ typedef struct {
 } qdot_rows;
 
 QDOT_API qdot_status qdot_run_collect(qdot_run *run, qdot_rows *rows, qdot_messages *messages);
-QDOT_API qdot_status qdot_sweep_collect(qdot_sweep *sweep, int threads, qdot_progress progress, qdot_rows *rows,
-                                        qdot_messages *messages);
+QDOT_API qdot_status qdot_sweep_collect(qdot_sweep *sweep, int threads, qdot_progress progress,
+                                        qdot_rows *rows, qdot_messages *messages);
 // Frees the arrays, and leaves the rows empty.
 QDOT_API void qdot_rows_free(qdot_rows *rows);
 

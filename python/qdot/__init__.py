@@ -17,4 +17,26 @@ from .sweeps import Normal, Sweep, Uniform
 
 __version__: str = _lib.qdot_version().decode()
 
-__all__ = ["ArgumentError", "Columns", "Diagnostic", "Error", "Estimate", "Event", "Fit", "Model", "ModelError", "ModelWarning", "Modes", "NoSolution", "Normal", "Report", "RightHandSide", "Run", "Simulation", "Sweep", "Uniform", "load", "loads"]
+__all__ = [
+    "ArgumentError",
+    "Columns",
+    "Diagnostic",
+    "Error",
+    "Estimate",
+    "Event",
+    "Fit",
+    "Model",
+    "ModelError",
+    "ModelWarning",
+    "Modes",
+    "NoSolution",
+    "Normal",
+    "Report",
+    "RightHandSide",
+    "Run",
+    "Simulation",
+    "Sweep",
+    "Uniform",
+    "load",
+    "loads",
+]

@@ -23,14 +23,20 @@ Quantity = float | str
 """A number in SI, or text with a unit such as "10 ms"."""
 FilePath = str | os.PathLike[str]
 
-EXCEPTIONS: dict[int, type[Error]] = {c.BAD_MODEL: ModelError, c.BAD_ARGUMENT: ArgumentError, c.NO_SOLUTION: NoSolution}
+EXCEPTIONS: dict[int, type[Error]] = {
+    c.BAD_MODEL: ModelError,
+    c.BAD_ARGUMENT: ArgumentError,
+    c.NO_SOLUTION: NoSolution,
+}
 free = ctypes.CDLL(None).free
 
 
 class Handle:
     """Owns an object of the library, and keeps alive the one that it was made from."""
 
-    def __init__(self, pointer: c_void_p, release: Callable[[c_void_p], object], parent: object = None) -> None:
+    def __init__(
+        self, pointer: c_void_p, release: Callable[[c_void_p], object], parent: object = None
+    ) -> None:
         self._as_parameter_ = pointer
         weakref.finalize(self, lambda _parent: release(pointer), parent).atexit = False
 

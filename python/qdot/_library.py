@@ -21,42 +21,257 @@ def structure(c_name: str, /, **fields: Any) -> Any:
 # Its two arguments are of no use here, and the calling convention lets a callee ignore them.
 Poll = ctypes.CFUNCTYPE(c_bool)
 Progress = structure("qdot_progress", report=Poll, context=c_void_p)
-Message = structure("qdot_message", severity=c_int, text=c_char_p, hint=c_char_p, file=c_char_p, line=c_int, column=c_int, width=c_int, source_line=c_char_p, source_column=c_int)
+Message = structure(
+    "qdot_message",
+    severity=c_int,
+    text=c_char_p,
+    hint=c_char_p,
+    file=c_char_p,
+    line=c_int,
+    column=c_int,
+    width=c_int,
+    source_line=c_char_p,
+    source_column=c_int,
+)
 Document = structure("qdot_document", bytes=c_void_p, length=c_size_t)
 
 # ---- Models and runs ----
 
 Input = structure("qdot_input", kind=c_int, name=c_char_p, unit=c_char_p, value=c_double, structural=c_bool)
-ModelInfo = structure("qdot_model_info", path=c_char_p, text=c_char_p, has_units=c_bool, duration=c_double, n_parameters=c_int, n_coordinates=c_int, n_states=c_int, n_inputs=c_int, inputs=POINTER(Input))
-Request = structure("qdot_request", trajectory=c_bool, expressions=strings, n_expressions=c_int, until=c_char_p, interpret=c_bool)
+ModelInfo = structure(
+    "qdot_model_info",
+    path=c_char_p,
+    text=c_char_p,
+    has_units=c_bool,
+    duration=c_double,
+    n_parameters=c_int,
+    n_coordinates=c_int,
+    n_states=c_int,
+    n_inputs=c_int,
+    inputs=POINTER(Input),
+    n_outputs=c_int,
+    outputs=strings,
+    n_parts=c_int,
+    parts=c_void_p,
+)
+Request = structure(
+    "qdot_request",
+    trajectory=c_bool,
+    expressions=strings,
+    n_expressions=c_int,
+    until=c_char_p,
+    interpret=c_bool,
+)
 Column = structure("qdot_column", name=c_char_p, unit=c_char_p, expression=c_int)
 Event = structure("qdot_event", t=c_double, kind=c_int, part=c_char_p)
-SimOptions = structure("qdot_sim_options", tolerance=c_double, duration=c_double, on_event=c_void_p, event_context=c_void_p, progress=Progress)
-SimInfo = structure("qdot_sim_info", t=c_double, stopped=c_bool, until_met=c_bool, stiff=c_bool, steps=c_int64, evaluations=c_int64, events=c_int64)
-RunOptions = structure("qdot_run_options", duration=c_double, every=c_double, tolerance=c_double, expressions=strings, n_expressions=c_int, load_seconds=c_double, progress=Progress)
-RunInfo = structure("qdot_run_info", columns=POINTER(Column), n_columns=c_int, energy_unit=c_char_p, native=c_bool, start=doubles, final=doubles, start_energy=doubles, final_energy=doubles, events=POINTER(Event), n_events=c_int, complete=c_bool, sim=SimInfo)
-Rows = structure("qdot_rows", count=c_int64, capacity=c_int64, n_columns=c_int, values=c_void_p, failed=POINTER(c_bool), messages=strings)
-EvalOptions = structure("qdot_eval_options", expressions=strings, n_expressions=c_int, place=c_int, until=c_char_p, t=c_double, tolerance=c_double, progress=Progress)
-Evaluation = structure("qdot_evaluation", t=c_double, columns=POINTER(Column), values=doubles, n_columns=c_int)
-PlotOptions = structure("qdot_plot_options", duration=c_double, tolerance=c_double, plots=strings, n_plots=c_int, progress=Progress)
+SimOptions = structure(
+    "qdot_sim_options",
+    tolerance=c_double,
+    duration=c_double,
+    on_event=c_void_p,
+    event_context=c_void_p,
+    progress=Progress,
+)
+SimInfo = structure(
+    "qdot_sim_info",
+    t=c_double,
+    stopped=c_bool,
+    until_met=c_bool,
+    stiff=c_bool,
+    steps=c_int64,
+    evaluations=c_int64,
+    events=c_int64,
+)
+RunOptions = structure(
+    "qdot_run_options",
+    duration=c_double,
+    every=c_double,
+    tolerance=c_double,
+    expressions=strings,
+    n_expressions=c_int,
+    load_seconds=c_double,
+    progress=Progress,
+)
+RunInfo = structure(
+    "qdot_run_info",
+    columns=POINTER(Column),
+    n_columns=c_int,
+    energy_unit=c_char_p,
+    native=c_bool,
+    start=doubles,
+    final=doubles,
+    start_energy=doubles,
+    final_energy=doubles,
+    events=POINTER(Event),
+    n_events=c_int,
+    complete=c_bool,
+    sim=SimInfo,
+    setup_seconds=c_double,
+    solve_seconds=c_double,
+)
+Rows = structure(
+    "qdot_rows",
+    count=c_int64,
+    capacity=c_int64,
+    n_columns=c_int,
+    values=c_void_p,
+    failed=POINTER(c_bool),
+    messages=strings,
+)
+EvalOptions = structure(
+    "qdot_eval_options",
+    expressions=strings,
+    n_expressions=c_int,
+    place=c_int,
+    until=c_char_p,
+    t=c_double,
+    tolerance=c_double,
+    progress=Progress,
+)
+Evaluation = structure(
+    "qdot_evaluation", t=c_double, columns=POINTER(Column), values=doubles, n_columns=c_int, json=c_char_p
+)
+PlotOptions = structure(
+    "qdot_plot_options",
+    duration=c_double,
+    tolerance=c_double,
+    plots=strings,
+    n_plots=c_int,
+    progress=Progress,
+)
 ExportOptions = structure("qdot_export_options", language=c_int, tolerance=c_double)
 
 # ---- Studies ----
 
-Variation = structure("qdot_variation", name=c_char_p, kind=c_int, a=c_double, b=c_double, count=c_int64, values=doubles)
-SweepOptions = structure("qdot_sweep_options", expressions=strings, n_expressions=c_int, variations=POINTER(Variation), n_variations=c_int, cases=c_char_p, samples=c_int64, seed=c_uint64, kind=c_int, until=c_char_p, t=c_double, tolerance=c_double)
-SweepInfo = structure("qdot_sweep_info", n_runs=c_int64, n_varied=c_int, n_columns=c_int, columns=POINTER(Column))
-FitOptions = structure("qdot_fit_options", data=c_char_p, free=strings, n_free=c_int, matches=strings, n_matches=c_int, time=c_char_p, **{"from": c_double}, to=c_double, tolerance=c_double, progress=Progress)
-FitParameter = structure("qdot_fit_parameter", name=c_char_p, unit=c_char_p, value=c_double, determined=c_bool, standard_error=c_double, low=c_double, high=c_double, at_bound=c_bool, written_unit=c_char_p, written_factor=c_double)
-FitSeries = structure("qdot_fit_series", expression=c_char_p, unit=c_char_p, column=c_int, header=c_char_p, column_unit=c_char_p, column_factor=c_double, measured=doubles, fitted=doubles, curve=doubles, rms=c_double, autocorrelation=c_double)
-FitInfo = structure("qdot_fit", data=c_char_p, rows=c_int, n_residuals=c_int, empty_cells=c_int, rms=c_double, aic=c_double, bic=c_double, weighted=c_bool, runs=c_int64, n_parameters=c_int, parameters=POINTER(FitParameter), correlations=doubles, n_combinations=c_int, combinations=c_void_p, n_series=c_int, series=POINTER(FitSeries), times=doubles)
+Variation = structure(
+    "qdot_variation", name=c_char_p, kind=c_int, a=c_double, b=c_double, count=c_int64, values=doubles
+)
+SweepOptions = structure(
+    "qdot_sweep_options",
+    expressions=strings,
+    n_expressions=c_int,
+    variations=POINTER(Variation),
+    n_variations=c_int,
+    cases=c_char_p,
+    samples=c_int64,
+    seed=c_uint64,
+    kind=c_int,
+    until=c_char_p,
+    t=c_double,
+    tolerance=c_double,
+)
+SweepInfo = structure(
+    "qdot_sweep_info",
+    n_runs=c_int64,
+    n_varied=c_int,
+    n_columns=c_int,
+    columns=POINTER(Column),
+    variations=POINTER(Variation),
+    fingerprint=c_uint64,
+)
+FitOptions = structure(
+    "qdot_fit_options",
+    data=c_char_p,
+    free=strings,
+    n_free=c_int,
+    matches=strings,
+    n_matches=c_int,
+    time=c_char_p,
+    **{"from": c_double},
+    to=c_double,
+    tolerance=c_double,
+    progress=Progress,
+)
+FitParameter = structure(
+    "qdot_fit_parameter",
+    name=c_char_p,
+    unit=c_char_p,
+    value=c_double,
+    determined=c_bool,
+    standard_error=c_double,
+    low=c_double,
+    high=c_double,
+    at_bound=c_bool,
+    written_unit=c_char_p,
+    written_factor=c_double,
+)
+FitSeries = structure(
+    "qdot_fit_series",
+    expression=c_char_p,
+    unit=c_char_p,
+    column=c_int,
+    header=c_char_p,
+    column_unit=c_char_p,
+    column_factor=c_double,
+    measured=doubles,
+    fitted=doubles,
+    curve=doubles,
+    rms=c_double,
+    autocorrelation=c_double,
+)
+FitInfo = structure(
+    "qdot_fit",
+    data=c_char_p,
+    rows=c_int,
+    n_residuals=c_int,
+    empty_cells=c_int,
+    rms=c_double,
+    aic=c_double,
+    bic=c_double,
+    weighted=c_bool,
+    runs=c_int64,
+    n_parameters=c_int,
+    parameters=POINTER(FitParameter),
+    correlations=doubles,
+    n_combinations=c_int,
+    combinations=c_void_p,
+    n_series=c_int,
+    series=POINTER(FitSeries),
+    times=doubles,
+    n_curve_points=c_int,
+    curve_times=doubles,
+    json=c_char_p,
+)
 Variables = structure("qdot_variables", count=c_int, names=strings, units=strings)
 Notes = structure("qdot_notes", count=c_int, at=strings)
 Linearization = structure("qdot_linearization", about=c_int, frictionless=c_bool)
-Mode = structure("qdot_mode", real=c_double, imaginary=c_double, omega=c_double, frequency=c_double, damping=c_double, shape=doubles, shape_imaginary=doubles)
-ModesInfo = structure("qdot_modes", coordinates=Variables, states=Variables, position=doubles, velocity=doubles, state_values=doubles, count=c_int, at=POINTER(Mode), n_eigenvalues=c_int, eigenvalues=doubles, mass=doubles, damping=doubles, stiffness=doubles, notes=Notes)
+Mode = structure(
+    "qdot_mode",
+    real=c_double,
+    imaginary=c_double,
+    omega=c_double,
+    frequency=c_double,
+    damping=c_double,
+    shape=doubles,
+    shape_imaginary=doubles,
+)
+ModesInfo = structure(
+    "qdot_modes",
+    coordinates=Variables,
+    states=Variables,
+    position=doubles,
+    velocity=doubles,
+    state_values=doubles,
+    count=c_int,
+    at=POINTER(Mode),
+    n_eigenvalues=c_int,
+    eigenvalues=doubles,
+    mass=doubles,
+    damping=doubles,
+    stiffness=doubles,
+    notes=Notes,
+)
 SearchRange = structure("qdot_search_range", coordinate=c_char_p, low=c_double, high=c_double)
-ResponseOptions = structure("qdot_response_options", how=Linearization, force=c_char_p, input=c_char_p, measure=c_char_p, low=c_double, high=c_double, count=c_int)
+ResponseOptions = structure(
+    "qdot_response_options",
+    how=Linearization,
+    force=c_char_p,
+    input=c_char_p,
+    measure=c_char_p,
+    low=c_double,
+    high=c_double,
+    count=c_int,
+)
 
 # The other functions return a status or nothing, and take only pointers and ints.
 RESULTS = {
@@ -72,6 +287,7 @@ RESULTS = {
     "qdot_sweep_describe": POINTER(SweepInfo),
     "qdot_fit_defaults": FitOptions,
     "qdot_figure_format_of": c_bool,
+    "qdot_checked_json": c_void_p,
     "qdot_statics_json": c_void_p,
     "qdot_equilibria_json": c_void_p,
     "qdot_response_json": c_void_p,
@@ -83,8 +299,8 @@ def load() -> ctypes.CDLL:
         library = ctypes.CDLL(str(Path(__file__).with_name("libqdot.so")))
     except OSError as error:
         raise ImportError(
-            f"{error}. qdot needs the system libraries jansson, utf8proc, libcsv, SLEEF and cminpack; on Debian: "
-            "apt install libjansson4 libutf8proc2 libcsv3 libsleef3 libcminpack1"
+            f"{error}. qdot needs the system libraries jansson, utf8proc, libcsv, SLEEF and cminpack; "
+            "on Debian: apt install libjansson4 libutf8proc2 libcsv3 libsleef3 libcminpack1"
         ) from error
     for name, result in RESULTS.items():
         getattr(library, name).restype = result

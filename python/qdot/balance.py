@@ -9,7 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library as c
-from ._calls import Array, Quantity, array, contents, create, decode, encode, optional, quantity, strings, take_json
+from ._calls import (
+    Array,
+    Quantity,
+    array,
+    contents,
+    create,
+    decode,
+    encode,
+    optional,
+    quantity,
+    strings,
+    take_json,
+)
 from ._library import lib
 
 if TYPE_CHECKING:
@@ -69,13 +81,22 @@ def statics(model: "Model", find: str | Sequence[str]) -> dict[str, Any]:
 def equilibria(model: "Model", within: Mapping[str, tuple[Quantity, Quantity]]) -> dict[str, Any]:
     ranges = (c.SearchRange * len(within))()
     for i, (name, ends) in enumerate(within.items()):
-        ranges[i] = c.SearchRange(encode(name), *(quantity(end, model.units.get(name) or None, name) for end in ends))
-    handle = create(lib.qdot_equilibria_find, lib.qdot_equilibria_free, model, ranges, len(ranges), parent=model)
+        ranges[i] = c.SearchRange(
+            encode(name), *(quantity(end, model.units.get(name) or None, name) for end in ends)
+        )
+    handle = create(
+        lib.qdot_equilibria_find, lib.qdot_equilibria_free, model, ranges, len(ranges), parent=model
+    )
     return take_json(lib.qdot_equilibria_json(handle))
 
 
 def response(
-    model: "Model", how: Any, force: str | None, shaken: str | None, measure: str, omega: tuple[float, float, int]
+    model: "Model",
+    how: Any,
+    force: str | None,
+    shaken: str | None,
+    measure: str,
+    omega: tuple[float, float, int],
 ) -> dict[str, Any]:
     options = c.ResponseOptions(how, optional(force), optional(shaken), encode(measure), *omega)
     handle = create(lib.qdot_response_find, lib.qdot_response_free, model, byref(options), parent=model)

@@ -14,7 +14,9 @@ from ._library import lib
 class Columns(dict[str, NDArray[Any]]):
     """NumPy arrays of one length, by name. `pandas.DataFrame` takes it as it is."""
 
-    def __init__(self, columns: Iterable[tuple[str, NDArray[Any]]] = (), units: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, columns: Iterable[tuple[str, NDArray[Any]]] = (), units: dict[str, str] | None = None
+    ) -> None:
         super().__init__(columns)
         self.units = units or {}
         """Each column's unit; "" if it has none."""
@@ -42,11 +44,13 @@ class RowBuffer:
     def __exit__(self, *_: object) -> None:
         lib.qdot_rows_free(self)
 
-    def fill(self, table: Columns, descriptions: Any) -> None:
-        """A column that is asked for again, in another unit, has that unit in its name."""
+    def fill(self, table: Columns, descriptions: Any, n_varied: int = 0) -> None:
+        """Columns of one name are told apart: by their units, or as a start value and a result."""
         values = array(self.rows.values, self.rows.count, self.rows.n_columns).T
-        for description, column in zip(descriptions[: self.rows.n_columns], values, strict=True):
-            name, unit = decode(description.name), decode(description.unit)
+        titles = [(decode(each.name), decode(each.unit)) for each in descriptions[: self.rows.n_columns]]
+        for i, (name, unit) in enumerate(titles):
+            if i < n_varied and any(name == result for result, _ in titles[n_varied:]):
+                name = f"{name} (start)"
             if table.units.get(name, unit) != unit:
                 name = f"{name} [{unit}]"
-            table[name], table.units[name] = column, unit
+            table[name], table.units[name] = values[i], unit

@@ -13,7 +13,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _library as c
-from ._calls import FilePath, Handle, Interrupts, Quantity, array, call, contents, create, decode, document, encode, optional, quantity, strings
+from ._calls import (
+    FilePath,
+    Handle,
+    Interrupts,
+    Quantity,
+    array,
+    call,
+    contents,
+    create,
+    decode,
+    document,
+    encode,
+    optional,
+    quantity,
+    strings,
+)
 from ._library import lib
 from .columns import Columns
 from .errors import ArgumentError
@@ -77,7 +92,10 @@ class Fit:
             Path(path).write_bytes(ctypes.string_at(figure.bytes, figure.length))
 
     def __repr__(self) -> str:
-        lines = [f"{name} = {p.value:.6g} ± {p.stderr:.2g} {p.unit}".rstrip() for name, p in self.parameters.items()]
+        lines = [
+            f"{name} = {p.value:.6g} ± {p.stderr:.2g} {p.unit}".rstrip()
+            for name, p in self.parameters.items()
+        ]
         return "\n".join([*lines, f"rms {self.rms:.3g} over {self.rows} rows"])
 
 
@@ -88,7 +106,9 @@ def write_columns(path: Path, data: Mapping[str, ArrayLike]) -> None:
         column = np.asarray(values)
         names.append(name)
         try:
-            columns.append(column.astype(np.float64) if column.dtype.kind not in "mM" else np.full(column.shape, np.nan))
+            columns.append(
+                column.astype(np.float64) if column.dtype.kind not in "mM" else np.full(column.shape, np.nan)
+            )
         except (TypeError, ValueError):
             columns.append(np.full(column.shape, np.nan))
     if any(column.ndim != 1 or column.shape != columns[0].shape for column in columns):
@@ -114,9 +134,16 @@ def fit(
     interrupts, options = Interrupts(), lib.qdot_fit_defaults()
     options.data, options.time = encode(data), optional(None if time is None else str(time))
     options.free, options.n_free = strings(free)
-    options.matches, options.n_matches = strings([f"{expression}={column}" for expression, column in match.items()])
+    options.matches, options.n_matches = strings(
+        [f"{expression}={column}" for expression, column in match.items()]
+    )
     if between is not None:
         for end, value in zip(("from", "to"), between, strict=True):
             setattr(options, end, quantity(value, "s", "between"))
     options.tolerance, options.progress = tolerance or options.tolerance, interrupts.progress
-    return Fit(model, create(lib.qdot_fit_run, lib.qdot_fit_free, model, byref(options), parent=model, interrupts=interrupts))
+    return Fit(
+        model,
+        create(
+            lib.qdot_fit_run, lib.qdot_fit_free, model, byref(options), parent=model, interrupts=interrupts
+        ),
+    )

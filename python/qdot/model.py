@@ -8,7 +8,19 @@ from numpy.typing import ArrayLike
 
 from . import _library as c
 from . import balance, fits, runs, sweeps
-from ._calls import Array, FilePath, Handle, Quantity, create, decode, encode, free, positive, strings
+from ._calls import (
+    Array,
+    FilePath,
+    Handle,
+    Quantity,
+    create,
+    decode,
+    encode,
+    free,
+    positive,
+    strings,
+    take_json,
+)
 from ._library import lib
 from .errors import ArgumentError
 from .reports import Report
@@ -51,10 +63,21 @@ class Model:
     def replace(self, settings: Settings | None = None, /, **named: Quantity) -> "Model":
         """A copy with other parameters or start values: `replace({"x'": 2}, k="3 N/mm")`."""
         texts = [
-            f"{name}={value}" if isinstance(value, str) else f"{name}={float(value)!r} {self.units.get(name, '')}"
+            f"{name}={value}"
+            if isinstance(value, str)
+            else f"{name}={float(value)!r} {self.units.get(name, '')}"
             for name, value in {**(settings or {}), **named}.items()
         ]
-        return Model(create(lib.qdot_model_with, lib.qdot_model_free, self, *strings(texts), parent=self)) if texts else self
+        return (
+            Model(create(lib.qdot_model_with, lib.qdot_model_free, self, *strings(texts), parent=self))
+            if texts
+            else self
+        )
+
+    def check(self) -> dict[str, Any]:
+        """What `qdot check --json` prints."""
+        checked = create(lib.qdot_check, lib.qdot_checked_free, self, parent=self)
+        return take_json(lib.qdot_checked_json(self, checked))
 
     # ---- Motion ----
 
@@ -65,15 +88,37 @@ class Model:
         every: Quantity | None = None,
         tolerance: float | None = None,
     ) -> runs.Run:
-        """Simulates it, with a row each `every` (1/1000 of the duration), and a column for each expression."""
+        """Simulates it, with a further column for each expression. By default there are 1,001 rows."""
         times = positive(duration, "s", "duration"), positive(every, "s", "every")
         return runs.run(self, expressions, *times, _tolerance(tolerance))
 
     @overload
-    def evaluate(self, expressions: str, /, *, at: Quantity | None = ..., until: str | None = ..., duration: Quantity | None = ..., equilibrium: bool = ..., steady: bool = ..., tolerance: float | None = ...) -> float | Array: ...
+    def evaluate(
+        self,
+        expressions: str,
+        /,
+        *,
+        at: Quantity | None = ...,
+        until: str | None = ...,
+        duration: Quantity | None = ...,
+        equilibrium: bool = ...,
+        steady: bool = ...,
+        tolerance: float | None = ...,
+    ) -> float | Array: ...
 
     @overload
-    def evaluate(self, expressions: list[str], /, *, at: Quantity | None = ..., until: str | None = ..., duration: Quantity | None = ..., equilibrium: bool = ..., steady: bool = ..., tolerance: float | None = ...) -> list[float | Array]: ...
+    def evaluate(
+        self,
+        expressions: list[str],
+        /,
+        *,
+        at: Quantity | None = ...,
+        until: str | None = ...,
+        duration: Quantity | None = ...,
+        equilibrium: bool = ...,
+        steady: bool = ...,
+        tolerance: float | None = ...,
+    ) -> list[float | Array]: ...
 
     def evaluate(
         self,
@@ -128,7 +173,9 @@ class Model:
         `cases` is a table or a data file, with a case in each row. By default every core is used.
         """
         instant = runs.where(at, until, duration, equilibrium, steady)
-        return sweeps.sweep(self, expressions, vary or {}, cases, samples, seed, instant, _tolerance(tolerance), threads)
+        return sweeps.sweep(
+            self, expressions, vary or {}, cases, samples, seed, instant, _tolerance(tolerance), threads
+        )
 
     def fit(
         self,
@@ -193,11 +240,15 @@ class Model:
 
 def load(path: FilePath, settings: Settings | None = None, /, **named: Quantity) -> Model:
     """Reads a model file. The settings replace parameters and start values, as in `Model.replace`."""
-    return Model(create(lib.qdot_model_load, lib.qdot_model_free, encode(path), None, 0)).replace(settings, **named)
+    return Model(create(lib.qdot_model_load, lib.qdot_model_free, encode(path), None, 0)).replace(
+        settings, **named
+    )
 
 
 def loads(text: str, settings: Settings | None = None, /, **named: Quantity) -> Model:
     """Reads a model from text. Its tables are found in the working directory."""
     source = text.encode()
-    handle = create(lib.qdot_model_parse, lib.qdot_model_free, b"<string>", source, c_size_t(len(source)), None, 0)
+    handle = create(
+        lib.qdot_model_parse, lib.qdot_model_free, b"<string>", source, c_size_t(len(source)), None, 0
+    )
     return Model(handle).replace(settings, **named)

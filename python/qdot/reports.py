@@ -48,9 +48,18 @@ def figure_format(path: FilePath) -> c_int:
     return found
 
 
-def save_plot(model: "Model", path: FilePath, plots: Sequence[str], duration: float, tolerance: float) -> None:
+def save_plot(
+    model: "Model", path: FilePath, plots: Sequence[str], duration: float, tolerance: float
+) -> None:
     interrupts = Interrupts()
     options = c.PlotOptions(duration, tolerance, *strings(plots), interrupts.progress)
     with document() as figure:
-        call(lib.qdot_plot_run, model, byref(options), figure_format(path), byref(figure), interrupts=interrupts)
+        call(
+            lib.qdot_plot_run,
+            model,
+            byref(options),
+            figure_format(path),
+            byref(figure),
+            interrupts=interrupts,
+        )
         Path(path).write_bytes(ctypes.string_at(figure.bytes, figure.length))

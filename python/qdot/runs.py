@@ -8,7 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _library as c
-from ._calls import Array, FilePath, Interrupts, Quantity, array, call, contents, create, decode, encode, optional, positive, quantity, strings
+from ._calls import (
+    Array,
+    FilePath,
+    Interrupts,
+    Quantity,
+    array,
+    call,
+    contents,
+    create,
+    decode,
+    encode,
+    optional,
+    positive,
+    quantity,
+    strings,
+)
 from ._library import lib
 from .columns import Columns, RowBuffer
 from .errors import ArgumentError, NoSolution
@@ -92,7 +107,9 @@ class Where(NamedTuple):
     t: float
 
 
-def where(at: Quantity | None, until: str | None, duration: Quantity | None, equilibrium: bool, steady: bool) -> Where:
+def where(
+    at: Quantity | None, until: str | None, duration: Quantity | None, equilibrium: bool, steady: bool
+) -> Where:
     if (at is not None) + (until is not None) + equilibrium + steady > 1:
         raise ArgumentError("give only one of at, until, equilibrium and steady")
     if duration is not None and until is None:
@@ -103,10 +120,14 @@ def where(at: Quantity | None, until: str | None, duration: Quantity | None, equ
     return Where(c.AT_EQUILIBRIUM if equilibrium else c.AT_STEADY if steady else c.IN_RUN, optional(until), t)
 
 
-def evaluate(model: "Model", expressions: Sequence[str], instant: Where, tolerance: float) -> list[float | Array]:
+def evaluate(
+    model: "Model", expressions: Sequence[str], instant: Where, tolerance: float
+) -> list[float | Array]:
     interrupts = Interrupts()
     options = c.EvalOptions(*strings(expressions), *instant, tolerance, interrupts.progress)
-    handle = create(lib.qdot_eval, lib.qdot_evaluation_free, model, byref(options), parent=model, interrupts=interrupts)
+    handle = create(
+        lib.qdot_eval, lib.qdot_evaluation_free, model, byref(options), parent=model, interrupts=interrupts
+    )
     found = contents(handle, c.Evaluation)
     components: list[list[float]] = [[] for _ in expressions]
     for i in range(found.n_columns):
@@ -122,7 +143,9 @@ class Simulation:
         request = c.Request(True, *strings(expressions))
         program = create(lib.qdot_program_create, lib.qdot_program_free, model, byref(request), parent=model)
         columns = POINTER(c.Column)()
-        self._names = [decode(columns[i].name) for i in range(lib.qdot_program_columns(program, byref(columns)))]
+        self._names = [
+            decode(columns[i].name) for i in range(lib.qdot_program_columns(program, byref(columns)))
+        ]
         options = lib.qdot_sim_defaults()
         options.tolerance = tolerance or options.tolerance
         options.progress = self._interrupts.progress
@@ -153,7 +176,9 @@ class Simulation:
 
         def change_input(messages: object) -> int:
             index = lib.qdot_model_find_input(self._model, encode(name), messages)
-            return c.BAD_ARGUMENT if index < 0 else int(lib.qdot_sim_change(self._sim, index, number, messages))
+            return (
+                c.BAD_ARGUMENT if index < 0 else int(lib.qdot_sim_change(self._sim, index, number, messages))
+            )
 
         number = c_double(quantity(value, self._model.units.get(name) or None, name))
         call(change_input)

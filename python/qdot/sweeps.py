@@ -106,7 +106,7 @@ def sweep(
     result, interrupts = Sweep(), Interrupts()
     with RowBuffer() as buffer:
         call(lib.qdot_sweep_collect, handle, threads, interrupts.progress, buffer, interrupts=interrupts)
-        buffer.fill(result, info.columns)
+        buffer.fill(result, info.columns, info.n_varied)
         result["status"] = np.array(read_statuses(buffer.rows), dtype=object)
 
     axes = [v.count for v in options.variations[: options.n_variations] if v.kind == c.VARY_LIST]

@@ -49,7 +49,8 @@ qdot_status qdot_run_collect(qdot_run *run, qdot_rows *rows, qdot_messages *mess
   qdot_rows_free(rows);
   rows->n_columns = qdot_run_describe(run)->n_columns;
   collector c = {.rows = rows};
-  return conclude(&c, qdot_run_solve(run, &(qdot_row_sink){.take = take_values, .context = &c}, messages), messages);
+  return conclude(&c, qdot_run_solve(run, &(qdot_row_sink){.take = take_values, .context = &c}, messages),
+                  messages);
 }
 
 qdot_status qdot_sweep_collect(qdot_sweep *sweep, int threads, qdot_progress progress, qdot_rows *rows,

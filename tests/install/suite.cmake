@@ -1,0 +1,5 @@
+# Packages, installed and used outside the checkout. Three of the tests build the library again.
+if(NOT QDOT_SANITIZE)
+  add_test(NAME install COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_LIST_DIR})
+  set_tests_properties(install PROPERTIES ENVIRONMENT QDOT=$<TARGET_FILE:qdot> PROCESSORS 2 TIMEOUT 900)
+endif()

@@ -1,0 +1,82 @@
+#include "library/jobs.h"
+
+#include "qdot/balance.h"
+#include "qdot/export.h"
+#include "qdot/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const just_x[] = {"x"};
+
+static double last_value(const qdot_rows *rows, int column) {
+  return rows->values[(rows->count - 1) * rows->n_columns + column];
+}
+
+static qdot_status final_x(const qdot_model *model, double *result, qdot_messages *messages) {
+  qdot_run *run = NULL;
+  qdot_rows rows = {0};
+  qdot_status status = qdot_run_create(model, &(qdot_run_options){.every = 1}, &run, messages);
+  if (status == QDOT_OK) status = qdot_run_collect(run, &rows, messages);
+  if (status == QDOT_OK && !qdot_run_json(run)) status = QDOT_NO_MEMORY;
+  if (status == QDOT_OK) *result = last_value(&rows, 1);
+  qdot_rows_free(&rows);
+  qdot_run_free(run);
+  return status;
+}
+
+static qdot_status last_of_sweep(const qdot_model *model, double *result, qdot_messages *messages) {
+  const qdot_variation k = {.name = "k", .kind = QDOT_VARY_GRID, .a = 1, .b = 4, .count = 6};
+  const qdot_sweep_options options = {
+      .expressions = just_x, .n_expressions = 1, .variations = &k, .n_variations = 1, .t = 1};
+  qdot_sweep *sweep = NULL;
+  qdot_rows rows = {0};
+  qdot_status status = qdot_sweep_create(model, &options, &sweep, messages);
+  if (status == QDOT_OK) status = qdot_sweep_collect(sweep, 1, (qdot_progress){0}, &rows, messages);
+  if (status == QDOT_OK) *result = last_value(&rows, 1);
+  qdot_rows_free(&rows);
+  qdot_sweep_free(sweep);
+  return status;
+}
+
+static qdot_status lowest_omega(const qdot_model *model, double *result, qdot_messages *messages) {
+  qdot_modes *modes = NULL;
+  qdot_status status = qdot_modes_find(model, &(qdot_linearization){0}, &modes, messages);
+  if (status != QDOT_OK) return status;
+  *result = modes->at[0].omega;
+  char *json = qdot_modes_json(modes);
+  status = json ? QDOT_OK : QDOT_NO_MEMORY;
+  free(json);
+  qdot_modes_free(modes);
+  return status;
+}
+
+static qdot_status exports_switches(const qdot_model *model, double *result, qdot_messages *messages) {
+  char *code = NULL;
+  qdot_status status = qdot_export(model, &(qdot_export_options){0}, &code, messages);
+  if (status == QDOT_OK) *result = strstr(code, "switching_functions") != NULL;
+  free(code);
+  return status;
+}
+
+#define SPRING "param k = 4\ncoord x = 1\nkinetic x'^2/2\npotential k*x^2/2\n"
+#define COULOMB SPRING "dissipation 0.6*abs(x')\nsimulate 6"
+#define BALL \
+  "coord x = 1\nkinetic x'^2/2\npotential 10*x\ncontact: gap = x - 0.5, restitution = 0.5\nsimulate 2"
+#define LEVER SPRING "coord y\nkinetic 3*y'^2/2\nconstraint: y = x\nsimulate 2"
+#define STIFF SPRING "dissipation 40000*x'^2/2\nsimulate 10"
+
+const job jobs[] = {
+    {"friction", COULOMB, final_x, -0.1},            // each half swing loses 0.3
+    {"contact", BALL, final_x, 0.5},                 //
+    {"constraint", LEVER, final_x, -0.416146836547}, // cos(t)
+    {"stiff", STIFF, final_x, 0.999000502328},       // (1 + k/c^2) exp(-(k/c + k^2/c^3) t)
+    {"sweep", SPRING, last_of_sweep, -0.416146836547},
+    {"modes", SPRING, lowest_omega, 2},
+    {"export", COULOMB, exports_switches, 1},
+};
+const int n_jobs = sizeof jobs / sizeof jobs[0];
+
+qdot_status load_job(const job *task, qdot_model **model, qdot_messages *messages) {
+  return qdot_model_parse(task->name, task->model, strlen(task->model), NULL, 0, model, messages);
+}
