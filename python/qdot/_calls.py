@@ -38,7 +38,8 @@ class Handle:
         self, pointer: c_void_p, release: Callable[[c_void_p], object], parent: object = None
     ) -> None:
         self._as_parameter_ = pointer
-        weakref.finalize(self, lambda _parent: release(pointer), parent).atexit = False
+        finalizer: Any = weakref.finalize(self, lambda _parent: release(pointer), parent)
+        finalizer.atexit = False  # a thread may still be using it
 
 
 class Interrupts:

@@ -1,14 +1,14 @@
 #include "export/names.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
-#include <search.h>
 #include <string.h>
 #include <utf8proc.h>
 
 struct qd_identifiers {
   qd_arena *arena;
-  void *taken; // a tsearch tree
+  qd_map taken;
 };
 
 static const char reserved[] =
@@ -61,16 +61,9 @@ static bool looks_like_macro(const char *name) {
   return n_capitals > 1 && strlen(name) > 2;
 }
 
-static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
-static void leave_in_arena(void *name) { (void)name; }
-static void destroy_tree(void *identifiers) {
-  tdestroy(((qd_identifiers *)identifiers)->taken, leave_in_arena);
-}
-
 qd_identifiers *qd_identifiers_create(qd_arena *arena) {
   qd_identifiers *identifiers = QD_NEW(arena, qd_identifiers, 1);
   identifiers->arena = arena;
-  qd_arena_defer(arena, destroy_tree, identifiers);
   return identifiers;
 }
 
@@ -86,7 +79,7 @@ const char *qd_identifier(qd_identifiers *identifiers, const char *name) {
   }
   if (looks_like_macro(text.bytes) || strstr(reserved, qd_format(arena, " %s ", text.bytes)))
     qd_text_put(&text, "_");
-  while (tfind(text.bytes, &identifiers->taken, compare_names)) qd_text_put(&text, "_");
-  if (!tsearch(text.bytes, &identifiers->taken, compare_names)) qd_arena_escape(arena, QDOT_NO_MEMORY);
+  while (qd_map_get(&identifiers->taken, text.bytes, text.length)) qd_text_put(&text, "_");
+  *qd_map_slot(arena, &identifiers->taken, text.bytes, text.length) = text.bytes;
   return text.bytes;
 }

@@ -45,6 +45,20 @@ static bool accepts_results(const qd_model *model, qdot_messages *messages) {
   return accepted;
 }
 
+// The equations themselves are exported as functions of t and y alone.
+static bool accepts_flags(const qd_equations *equations, qdot_messages *messages) {
+  const qd_model *model = equations->model;
+  qd_exprs flags = qd_walk(model->graph, model->arena, equations->residual, equations->n, QD_BIT(QD_STUCK));
+  for (int i = 0; i < flags.count; i++) {
+    qd_node node = qd_node_of(model->graph, flags.at[i]);
+    if (node.op != QD_OP_VAR) continue;
+    const qd_part *part = &model->parts.at[model->frictions.at[node.index].part];
+    qd_error(messages, part->span, "a force that depends on `%s.stuck` cannot be exported", part->label);
+    qd_hint(messages, "%s", use_the_library);
+  }
+  return flags.count == 0;
+}
+
 static bool may_jump(qd_arena *arena, qd_graph *g, qd_expr value) {
   qd_exprs walk = qd_walk(g, arena, &value, 1, QD_HAS_KINK);
   for (int i = 0; i < walk.count; i++) {
@@ -56,8 +70,10 @@ static bool may_jump(qd_arena *arena, qd_graph *g, qd_expr value) {
   return false;
 }
 
-bool qd_export_accepts_parts(const qd_model *model, qdot_messages *messages) {
+bool qd_export_accepts_parts(const qd_equations *equations, qdot_messages *messages) {
+  const qd_model *model = equations->model;
   bool accepted = accepts_results(model, messages);
+  accepted &= accepts_flags(equations, messages);
   for (int i = 0; i < model->parts.count; i++) {
     const qd_part *part = &model->parts.at[i];
     if (part->kind != QD_PART_CONTACT && part->kind != QD_PART_EVENT) continue;

@@ -143,7 +143,7 @@ static double find_least_size(const qd_export_system *s) {
 qd_export_system *qd_export_system_form(qd_arena *arena, const qdot_model *loaded, qdot_messages *messages) {
   qd_model *model = qd_model_build(arena, loaded, &(qdot_request){.trajectory = true}, messages);
   qd_equations *equations = model ? qd_equations_form(model, messages) : NULL;
-  if (!equations || !qd_export_accepts_parts(model, messages)) qd_arena_escape(arena, QDOT_BAD_MODEL);
+  if (!equations || !qd_export_accepts_parts(equations, messages)) qd_arena_escape(arena, QDOT_BAD_MODEL);
 
   qd_export_system *s = QD_NEW(arena, qd_export_system, 1);
   *s = (qd_export_system){.arena = arena, .graph = model->graph, .model = model};

@@ -26,5 +26,5 @@ typedef struct {
 qd_export_system *qd_export_system_form(qd_arena *arena, const qdot_model *loaded, qdot_messages *messages);
 
 // These report what the exported code could not honour, and return whether there was nothing.
-bool qd_export_accepts_parts(const qd_model *model, qdot_messages *messages);
+bool qd_export_accepts_parts(const qd_equations *equations, qdot_messages *messages);
 bool qd_export_accepts_inertia(const qd_export_system *system, const double *y, qdot_messages *messages);
