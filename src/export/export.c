@@ -198,6 +198,14 @@ static void define_rows(exporter *x) {
   if (limits.count) set(x, "friction", "");
 }
 
+static void define_time_switches(exporter *x) {
+  const qd_exprs *switches = &x->system->time_switches;
+  qd_statements values = {0};
+  for (int i = 0; i < switches->count; i++) assign(x, &values, "value", i, switches->at[i], NULL);
+  set(x, "time_switches", qd_print_body(x->printer, &values, (const char *[]){"p", NULL}));
+  if (values.count) set_count(x, "jumps", values.count);
+}
+
 static void define_columns(exporter *x) {
   const qd_model *model = x->system->model;
   qd_statements columns = {0};
@@ -229,6 +237,7 @@ static qdot_status write_code(void *context) {
   declare_tables(x);
   define_motion(x);
   define_rows(x);
+  define_time_switches(x);
   define_columns(x);
   if (x->printer->used[QD_OP_PI]) set(x, "PI", "");
   if (x->printer->used[QD_OP_SIGN]) set(x, "sign", "");

@@ -91,6 +91,27 @@ static void form_variables(qd_export_system *s) {
   }
 }
 
+static void find_time_switches(qd_export_system *s, const qd_expr *roots, int count) {
+  qd_graph *g = s->graph;
+  qd_exprs walk = qd_walk(g, s->arena, roots, count, QD_BIT(QD_TIME));
+  for (int i = 0; i < walk.count; i++) {
+    qd_expr e = walk.at[i];
+    qd_node node = qd_node_of(g, e);
+    if (node.uses & QD_ANY_VAR & ~(QD_BIT(QD_TIME) | QD_BIT(QD_PARAM))) continue;
+    switch (node.op) {
+    case QD_OP_ABS: e = qd_unary(g, QD_OP_SIGN, node.arg[0]); break;
+    case QD_OP_MIN:
+    case QD_OP_MAX: e = qd_binary(g, QD_OP_LESS, node.arg[0], node.arg[1]); break;
+    case QD_OP_SIGN:
+    case QD_OP_FLOOR:
+    case QD_OP_LESS:
+    case QD_OP_AT_MOST: break;
+    default: continue;
+    }
+    QD_PUSH(s->arena, s->time_switches, e);
+  }
+}
+
 static void finish_expressions(qd_export_system *s, qdot_messages *messages) {
   const qd_model *model = s->model;
   const qd_exprs groups[] = {
@@ -106,12 +127,17 @@ static void finish_expressions(qd_export_system *s, qdot_messages *messages) {
       {s->state_rates, s->n_variables - 2 * s->n, 0},
       {s->columns, model->columns.count, 0},
   };
+  const int n_dynamic = QD_COUNT(groups) - 1; // all but the columns
   bool complete = true;
   for (int i = 0; i < QD_COUNT(groups); i++) {
     complete &= qd_model_require_values(model, groups[i].at, groups[i].count, messages);
     use_free_params(s, groups[i].at, groups[i].count);
   }
   if (!complete) qd_arena_escape(s->arena, QDOT_BAD_MODEL);
+  qd_exprs dynamic = {0};
+  for (int i = 0; i < n_dynamic; i++)
+    for (int k = 0; k < groups[i].count; k++) QD_PUSH(s->arena, dynamic, groups[i].at[k]);
+  find_time_switches(s, dynamic.at, dynamic.count);
   s->lets = QD_NEW(s->arena, qd_vector, model->lets.count);
   for (int i = 0; i < model->lets.count; i++) {
     s->lets[i] = model->lets.at[i].value;

@@ -19,6 +19,7 @@ typedef struct {
   qd_expr *sliding, *holding;                 // [frictions]
   qd_expr *state_rates;                       // [variables - 2 n]
   qd_expr *columns;
+  qd_exprs time_switches; // functions of t alone, which change where the equations have a kink or a jump
   qd_vector *lets;
 } qd_export_system;
 

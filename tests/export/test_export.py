@@ -71,6 +71,7 @@ both = pytest.mark.parametrize("end_of", [end_of_c, end_of_python])
         ("examples/belt.qdot", 5),
         ("examples/wedge.qdot", 0.4),
         ("tests/models/constraints/redundant_cranks.qdot", 0.3),
+        ("tests/models/published/double_four_bar.qdot", 1),
         ("tests/models/friction/puck_on_slope.qdot", 2),
         ("tests/models/friction/unequal_brakes.qdot", 2),
         ("tests/models/fit/table_lookup.qdot", 1),
@@ -88,6 +89,14 @@ def test_it_follows_a_coulomb_oscillator_to_rest(end_of):
     got = end_of(written("coord x = 1\nkinetic x'^2/2\npotential x^2/2\ndissipation 0.15*abs(x')"), 12)
     assert got["x"] == pytest.approx(-0.1, abs=1e-8)
     assert abs(got["x'"]) < 1e-15
+
+
+@both
+def test_it_follows_a_blow_far_shorter_than_a_step(end_of):
+    got = end_of(
+        written("coord x\nkinetic x'^2/2\nforce: on = x, value = if(abs(t - 3.3333) < 1e-6, 1e6, 0)"), 10
+    )
+    assert got["x'"] == pytest.approx(2, rel=1e-8)
 
 
 AWKWARD = """
