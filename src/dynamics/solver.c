@@ -1,9 +1,11 @@
 #include "dynamics/solver.h"
 
+#include "base/random.h"
 #include "dynamics/dense.h"
 #include "dynamics/loads.h"
 #include "linalg/vector.h"
 
+#include <float.h>
 #include <limits.h>
 
 static int output_length(const qdot_program *program, qd_kernel_id id) {
@@ -36,6 +38,8 @@ qd_solver *qd_solver_create(qd_arena *arena, const qdot_program *program) {
   solver->accel = qd_solver_variables(solver, QD_ACCEL);
   solver->force = qd_solver_variables(solver, QD_FORCE);
   solver->rate = QD_NEW(arena, double, program->n_y);
+  solver->nudged = QD_NEW(arena, double, program->n_y);
+  solver->exact_rate = QD_NEW(arena, double, program->n_y);
   solver->emerging = QD_NEW(arena, bool, program->model->frictions.count);
   solver->rows = (const qd_row_values *)solver->outputs[QD_K_ROWS];
   solver->limits = (const qd_friction_values *)(solver->rows + program->n_rows);
@@ -137,6 +141,27 @@ bool qd_solver_rate(void *context, double t, const double *y, double *rate) {
   if (!qd_solver_solve(solver, t, y)) return false;
   qd_vec_copy(solver->program->n_y, solver->rate, rate);
   return true;
+}
+
+// The sizes of the terms show what cancels in each rate. Nudging the state by its last bits shows what the
+// solve magnifies.
+void qd_solver_noise(void *context, double t, const double *y, double *noise) {
+  enum { NUDGES = 2 };
+  qd_solver *solver = context;
+  const qdot_program *program = solver->program;
+  qd_vec_zero(program->n_y, noise);
+  if (!qd_solver_solve(solver, t, y)) return;
+  const double *sizes = qd_solver_run(solver, QD_K_SIZES) + program->sizes.rates;
+  for (int i = 0; i < program->n_y; i++) noise[i] = DBL_EPSILON * sizes[i];
+  qd_vec_copy(program->n_y, solver->rate, solver->exact_rate);
+  uint64_t seed = 1;
+  for (int nudge = 0; nudge < NUDGES; nudge++) {
+    for (int i = 0; i < program->n_y; i++)
+      solver->nudged[i] = y[i] * (1 + DBL_EPSILON * qd_random(&seed, -3, 3));
+    if (!qd_solver_solve(solver, t, solver->nudged)) return;
+    for (int i = 0; i < program->n_y; i++)
+      noise[i] = fmax(noise[i], fabs(solver->rate[i] - solver->exact_rate[i]));
+  }
 }
 
 bool qd_solver_watch(qd_solver *solver, double t, const double *y, double *watches) {

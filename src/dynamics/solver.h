@@ -62,6 +62,7 @@ typedef struct qd_solver {
   const qd_row_sizes *row_sizes;
 
   double *given, *excess;
+  double *nudged, *exact_rate; // [n_y]
   struct qd_dense *dense;
   struct qd_loads *loads;
 } qd_solver;
@@ -79,6 +80,8 @@ void qd_solver_mode_changed(qd_solver *solver);
 
 // y' alone, as qd_ode wants it.
 bool qd_solver_rate(void *solver, double t, const double *y, double *rate);
+// The rounding error of y', as qd_ode wants it.
+void qd_solver_noise(void *solver, double t, const double *y, double *noise);
 // Leaves the accelerations and forces in the frame. `y` must last while the solution is read.
 bool qd_solver_solve(qd_solver *solver, double t, const double *y);
 // The same, with no force from any friction that needs iteration.

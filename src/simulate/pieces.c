@@ -19,7 +19,9 @@ static void piece_bounds(const qd_switch *s, double piece, double *low, double *
   *high = !has_sign(s) ? piece + 1 : piece > 0 ? INFINITY : 0;
 }
 
-static double resolution(const qdot_sim *sim, int index) { return QD_ROUNDING * qd_watch_size(sim, index); }
+static double resolution(const qdot_sim *sim, int index) {
+  return QD_ROUNDING * qd_watch_size(sim, index) + sim->bounds[index].blur;
+}
 
 // Held rows drift by the tolerance within a step, and so does what they keep at zero.
 static double drift(const qdot_sim *sim, int index) {
@@ -57,8 +59,6 @@ bool qd_pieces_follow(qdot_sim *sim) {
   for (int i = 0; i < sim->program->switches.count; i++) {
     double low = 0, high = 0, u = sim->watch[i], slack = resolution(sim, i) + drift(sim, i);
     piece_bounds(&sim->program->switches.at[i], *piece(sim, i), &low, &high);
-    // One that has just fired is on its bound, to the accuracy of the search.
-    if (sim->bounds[i].fired) slack += 1e-7 * (qd_watch_size(sim, i) + fabs(sim->bounds[i].start));
     bool is_outside = u < low - slack || u > high + slack;
     if (sim->phase == QD_SIM_STARTING || !sim->program->watch_moves[i]) is_outside = isfinite(u);
     if (!is_outside || piece_at(sim, i) == *piece(sim, i)) continue;
@@ -99,8 +99,7 @@ bool qd_pieces_revise(qdot_sim *sim, bool at_rest) {
   bool changed = false;
   for (int i = 0; i < sim->program->switches.count; i++) {
     bool has_fired = sim->bounds[i].fired && has_sign(&sim->program->switches.at[i]);
-    bool is_near = fabs(sim->watch[i]) <= 1e-7 * (qd_watch_size(sim, i) + fabs(sim->bounds[i].start));
-    if (!is_zero(sim, i) && !(has_fired && is_near)) continue;
+    if (!is_zero(sim, i)) continue;
     double to = at_rest ? 0 : has_fired ? -sim->bounds[i].fired : *piece(sim, i);
     changed |= to != *piece(sim, i);
     *piece(sim, i) = to;

@@ -155,9 +155,17 @@ static double polish(qdot_sim *sim, int watch, const exit_point *exit) {
 static void fire(qdot_sim *sim, int first) {
   const struct qd_search *search = sim->search;
   const exit_point *exits = search->exits;
-  double together = exits[first].x + 1e-12 + qd_time_resolution(search->to) / (search->to - search->from);
-  for (int i = 0; i < sim->watched.count; i++)
-    if (exits[i].x >= 0 && exits[i].x <= together) sim->bounds[sim->watched.at[i]].fired = exits[i].side;
+  double spread = 1e-12 + qd_time_resolution(search->to) / (search->to - search->from),
+         together = exits[first].x + spread;
+  for (int i = 0; i < sim->watched.count; i++) {
+    int watch = sim->watched.at[i];
+    qd_bounds *bounds = &sim->bounds[watch];
+    if (exits[i].x >= 0 && exits[i].x <= together) bounds->fired = exits[i].side;
+    double rise = 0;
+    for (int k = 1; k < QD_NODES; k++)
+      rise = qd_max(fabs(search->samples[k * search->n_watches + watch] - search->samples[watch]), rise);
+    bounds->blur = rise * (bounds->fired ? 100 * sim->options.tolerance + spread : spread);
+  }
   sim->last_fired = sim->watched.at[first];
   sim->stretch_end = polish(sim, sim->last_fired, &exits[first]);
   sim->end_kind = QD_END_SWITCH;

@@ -101,7 +101,8 @@ static qdot_status check_balance(qdot_sim *sim, const double *before) {
   for (int j = 0; j < sim->program->n; j++) {
     const qd_input *coordinate = &sim->model->coords.at[j].position;
     double moved = fabs(sim->y[j] - before[j]), scale = fmax(fabs(sim->y[j]), fabs(before[j]));
-    if (sim->phase != QD_SIM_STARTING) scale = fmax(scale, sim->stepper->scale[j]);
+    for (int i = 0; i < sim->program->n && sim->program->typical_size; i++)
+      scale = fmax(scale, 1e-3 * fmax(fabs(sim->y[i]), sim->stepper->scale[i]));
     if (moved <= 1e-6 * scale || sim->program->typical_size == NULL || !sim->solver->dense_report.is_used)
       continue;
     if (sim->solver->dense_report.n_massless == 0 || (sim->phase == QD_SIM_STARTING && coordinate->guess))

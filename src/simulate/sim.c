@@ -3,8 +3,6 @@
 
 #include "linalg/vector.h"
 
-#include <float.h>
-
 enum { STEPS_PER_REPORT = 64 };
 enum { NO_GROUP, COORDINATES, VELOCITIES, ENERGIES };
 
@@ -14,16 +12,6 @@ const char *qdot_event_kind_name(qdot_event_kind kind) {
 }
 
 qdot_sim_options qdot_sim_defaults(void) { return (qdot_sim_options){.tolerance = 1e-10}; }
-
-// The stepper's context is the solver, so that a rate costs no further call.
-static void rate_noise(void *context, double t, const double *y, double *noise) {
-  qd_solver *solver = context;
-  const qdot_program *program = solver->program;
-  qd_vec_zero(program->n_y, noise);
-  if (!qd_solver_solve(solver, t, y)) return;
-  const double *sizes = qd_solver_run(solver, QD_K_SIZES) + program->sizes.rates;
-  for (int i = 0; i < program->n_y; i++) noise[i] = DBL_EPSILON * sizes[i];
-}
 
 static qd_stepper *create_stepper(qdot_sim *sim) {
   const qdot_program *program = sim->program;
@@ -36,7 +24,7 @@ static qd_stepper *create_stepper(qdot_sim *sim) {
                 .n_driving = program->n_driving,
                 .context = sim->solver,
                 .rate = qd_solver_rate,
-                .noise = rate_noise,
+                .noise = qd_solver_noise,
                 .group = group,
                 .weight = sim->weights,
                 .row_start = program->row_start,

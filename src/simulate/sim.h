@@ -29,6 +29,7 @@ typedef struct {
   double low, high; // infinite where it is not watched
   double start;     // its value when the mode began, which rounding may have put just outside
   double allowance; // how far outside counts as inside, beyond rounding
+  double blur;      // how uncertain its value is at the instant that a search has found
   int fired;        // -1 or 1: the bound that it has just passed
 } qd_bounds;
 
