@@ -10,7 +10,8 @@
 
 #define CAIRO_FUNCTIONS(X)                                                                                   \
   X(arc)                                                                                                     \
-  X(close_path) X(create) X(destroy) X(fill) X(get_source) X(image_surface_create) X(image_surface_get_data) \
+  X(close_path)                                                                                              \
+  X(create) X(destroy) X(fill) X(get_source) X(image_surface_create) X(image_surface_get_data)               \
       X(image_surface_get_stride) X(line_to) X(move_to) X(new_path) X(new_sub_path) X(paint)                 \
           X(pattern_set_filter) X(pdf_surface_create_for_stream) X(rectangle) X(restore) X(rotate) X(save)   \
               X(scale) X(select_font_face) X(set_font_size) X(set_line_join) X(set_line_width)               \

@@ -84,11 +84,11 @@ static qdot_status look(recorder *r, qdot_messages *messages) {
   return status;
 }
 
-static void keep_if_peak(qd_arena *arena, qd_trace *trace, sample s, double next) {
-  double last = trace->values.at[trace->values.count - 1];
+static void keep_if_peak(qd_arena *arena, qd_history *history, sample s, double next) {
+  double last = history->values.at[history->values.count - 1];
   if (s.value >= fmin(last, next) && s.value <= fmax(last, next)) return;
-  QD_PUSH(arena, trace->peak_times, s.t);
-  QD_PUSH(arena, trace->peaks, s.value);
+  QD_PUSH(arena, history->peak_times, s.t);
+  QD_PUSH(arena, history->peaks, s.value);
 }
 
 // Keeps the row that was last looked at.
@@ -97,13 +97,13 @@ static void keep_frame(recorder *r) {
   double t = now(r);
   if (times->count > 0 && times->at[times->count - 1] >= t) return;
   for (int c = 0; c < r->n_columns; c++) {
-    qd_trace *trace = &r->out->traces[c];
+    qd_history *history = &r->out->histories[c];
     if (times->count > 0) {
       bool low_first = r->lowest[c].t < r->highest[c].t;
-      keep_if_peak(r->arena, trace, low_first ? r->lowest[c] : r->highest[c], r->row[c]);
-      keep_if_peak(r->arena, trace, low_first ? r->highest[c] : r->lowest[c], r->row[c]);
+      keep_if_peak(r->arena, history, low_first ? r->lowest[c] : r->highest[c], r->row[c]);
+      keep_if_peak(r->arena, history, low_first ? r->highest[c] : r->lowest[c], r->row[c]);
     }
-    QD_PUSH(r->arena, trace->values, r->row[c]);
+    QD_PUSH(r->arena, history->values, r->row[c]);
     r->lowest[c] = r->highest[c] = (sample){t, r->row[c]};
   }
   QD_PUSH(r->arena, *times, t);
@@ -180,7 +180,7 @@ qdot_status qd_record(qd_arena *arena, const qdot_program *program, const qdot_p
                       int most_frames, qd_recording *recording, qdot_messages *messages) {
   const qdot_column *columns = NULL;
   int n = qdot_program_columns(program, &columns);
-  *recording = (qd_recording){.traces = QD_NEW(arena, qd_trace, n)};
+  *recording = (qd_recording){.histories = QD_NEW(arena, qd_history, n)};
   recorder r = {
       .arena = arena,
       .out = recording,
@@ -202,17 +202,17 @@ qdot_status qd_record(qd_arena *arena, const qdot_program *program, const qdot_p
   return status == QDOT_OK ? run : status;
 }
 
-qdot_curve qd_trace_curve(qd_arena *arena, const qd_recording *recording, int column) {
-  const qd_trace *trace = &recording->traces[column];
-  int count = trace->values.count + trace->peaks.count;
+qdot_curve qd_history_curve(qd_arena *arena, const qd_recording *recording, int column) {
+  const qd_history *history = &recording->histories[column];
+  int count = history->values.count + history->peaks.count;
   double *t = QD_NEW(arena, double, count);
   double *y = QD_NEW(arena, double, count);
   int frame = 0;
   int peak = 0;
   for (int i = 0; i < count; i++) {
-    bool is_peak = peak < trace->peaks.count && trace->peak_times.at[peak] < recording->times.at[frame];
-    t[i] = is_peak ? trace->peak_times.at[peak] : recording->times.at[frame];
-    y[i] = is_peak ? trace->peaks.at[peak++] : trace->values.at[frame++];
+    bool is_peak = peak < history->peaks.count && history->peak_times.at[peak] < recording->times.at[frame];
+    t[i] = is_peak ? history->peak_times.at[peak] : recording->times.at[frame];
+    y[i] = is_peak ? history->peaks.at[peak++] : history->values.at[frame++];
   }
   return (qdot_curve){.x = t, .y = y, .count = (size_t)count};
 }

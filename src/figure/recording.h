@@ -11,7 +11,7 @@ typedef struct {
   qd_doubles values;     // at the frames
   qd_doubles peak_times; // rising
   qd_doubles peaks;      // the highest and lowest between two frames, where they pass both
-} qd_trace;
+} qd_history;
 
 // In a run with very many events, one stands for those of its part and kind that soon follow it.
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   // Evenly spaced, with more just before and at the events, unless those are too many.
   qd_doubles times;
-  qd_trace *traces; // [columns]
+  qd_history *histories; // [columns]
   QD_LIST(qd_events_seen) events;
   qdot_sim_info info;
   bool resolved; // the frames are close enough for straight lines between them to follow the motion
@@ -33,8 +33,8 @@ typedef struct {
 qdot_status qd_record(qd_arena *arena, const qdot_program *program, const qdot_plot_options *options,
                       int most_frames, qd_recording *recording, qdot_messages *messages);
 
-// A trace's frames and peaks together, in order of time.
-qdot_curve qd_trace_curve(qd_arena *arena, const qd_recording *recording, int column);
+// A history's frames and peaks together, in order of time.
+qdot_curve qd_history_curve(qd_arena *arena, const qd_recording *recording, int column);
 
 // Whether a recording that ended with this status has anything to show.
 static inline bool qd_worth_drawing(const qd_recording *recording, qdot_status status) {

@@ -48,7 +48,7 @@ static bool find_columns(qd_subject *subject, const char *const *expressions, qd
   int column = 0;
   subject->n_trajectory = skip_columns(model, -1, &column);
   for (int p = 0; p < subject->options.n_plots; p++) {
-    qd_pair *pair = &subject->pairs[p];
+    qd_plot_pair *pair = &subject->pairs[p];
     pair->x = column;
     if (skip_columns(model, 2 * p, &column) != 1) {
       qd_error(messages, QD_NOWHERE, "a plot's X must be a scalar, and %s is a vector", expressions[2 * p]);
@@ -83,7 +83,7 @@ qdot_status qd_subject_build(qd_arena *arena, const qdot_model *loaded, const qd
   qdot_request request = {.trajectory = true, .expressions = expressions, .n_expressions = count};
   subject->model = qd_model_build(arena, loaded, &request, messages);
   if (!subject->model) return QDOT_BAD_MODEL;
-  subject->pairs = QD_NEW(arena, qd_pair, options->n_plots);
+  subject->pairs = QD_NEW(arena, qd_plot_pair, options->n_plots);
   return find_columns(subject, expressions, messages) ? QDOT_OK : QDOT_BAD_ARGUMENT;
 }
 

@@ -8,13 +8,13 @@
 typedef struct {
   int x, first_y, n_y;
   const char *y_name;
-} qd_pair;
+} qd_plot_pair;
 
 typedef struct {
   qd_model *model;
   qdot_plot_options options; // with the duration filled in
   int n_trajectory;          // the first columns: t, each coordinate and its velocity, states and outputs
-  qd_pair *pairs;            // [options.n_plots]
+  qd_plot_pair *pairs;       // [options.n_plots]
   int first_extra;           // the column of the first extra expression
 } qd_subject;
 

@@ -1,0 +1,190 @@
+// Drawing a chart's axes, marks and curves at one size and zoom.
+import { search } from "../clip";
+import { FONT_SIZE, svg, textWidth } from "../dom";
+import { axisTitle, formatName } from "../format";
+import { type Range, clamp, middle, rangeOf, width } from "../vector";
+import { Scale, padded } from "./scale";
+import type { Axis, ChartSpec, Curve, Marks } from "./spec";
+
+export interface Frame {
+  x: Scale;
+  y: Scale;
+}
+
+export interface Zoom {
+  x?: Range;
+  y?: Range;
+}
+
+const MARGIN = { top: 8, right: 14, bottom: 40, left: 56 };
+
+/** The indices of a curve's points that a window in time shows, with one more at each end. */
+export function visibleIndices(spec: ChartSpec, curve: Curve, zoom: Zoom): Range {
+  if (spec.cursor || !zoom.x) return [0, curve.x.length];
+  return [search(curve.x, zoom.x[0]), Math.min(search(curve.x, zoom.x[1]) + 2, curve.x.length)];
+}
+
+function* shownValues(spec: ChartSpec, axis: "x" | "y", zoom: Zoom): Generator<number> {
+  yield* spec[axis].include ?? [];
+  for (const curve of spec.curves) {
+    const [first, end] = visibleIndices(spec, curve, zoom);
+    for (let i = first; i < end; i++) yield curve[axis][i];
+  }
+}
+
+function fullRange(spec: ChartSpec, axis: "x" | "y", zoom: Zoom): Range {
+  const [low, high] = rangeOf(shownValues(spec, axis, zoom));
+  if (!spec[axis].log) return padded([low, high], axis === "x" && !spec.cursor ? 0 : 0.07);
+  const top = Math.log10(Math.max(high, 1e-30));
+  const limits = (spec[axis].include ?? []).map((value) => Math.log10(value) - 1);
+  const bottom = Math.min(Math.max(Math.log10(Math.max(low, 0)), top - 4), top - 1, ...limits);
+  return [Math.floor(bottom), Math.ceil(top + 0.1)];
+}
+
+export function frameOf(spec: ChartSpec, zoom: Zoom, size: [number, number]): Frame {
+  const y = new Scale(
+    zoom.y ?? fullRange(spec, "y", zoom),
+    [size[1] - MARGIN.bottom, MARGIN.top],
+    spec.y.log,
+  );
+  const widest = Math.max(0, ...y.ticks(26).map((tick) => textWidth(tick.label)));
+  const left = Math.max(MARGIN.left, widest + 2.4 * FONT_SIZE);
+  return { x: new Scale(zoom.x ?? fullRange(spec, "x", {}), [left, size[0] - MARGIN.right]), y };
+}
+
+function bottomTicks(axis: Axis, scale: Scale): { value: number; label: string }[] {
+  if (!axis.categories) {
+    const widest = Math.max(0, ...scale.ticks(40).map((tick) => textWidth(tick.label)));
+    return scale.ticks(Math.max(40, widest + 14));
+  }
+  const ticks = axis.categories.map((name, value) => ({ value, label: formatName(name) }));
+  const widest = rangeOf(ticks.map((tick) => textWidth(tick.label)))[1];
+  const stride = Math.ceil(((widest + 10) * width(scale.range)) / width(scale.pixels));
+  return ticks.filter(({ value }) => value % stride === 0 && value === clamp(value, ...scale.range));
+}
+
+/** A title that is too long for its side is squeezed. */
+function title(axis: Axis, scale: Scale, attributes: Record<string, string | number>): SVGElement {
+  const text = axisTitle(axis.name, axis.unit);
+  const room = Math.abs(width(scale.pixels));
+  const squeeze = textWidth(text) > room ? { textLength: room, lengthAdjust: "spacingAndGlyphs" } : undefined;
+  return svg("text", { class: "axis-title", "text-anchor": "middle", ...attributes, ...squeeze }, text);
+}
+
+function drawAxes(spec: ChartSpec, { x, y }: Frame): SVGElement[] {
+  const [left, right] = x.pixels;
+  const [bottom, top] = y.pixels;
+  const parts: SVGElement[] = [];
+  let grid = "";
+  for (const { value, label } of bottomTicks(spec.x, x)) {
+    const at = x.place(value);
+    grid += `M${at} ${top}V${bottom}`;
+    if (at + textWidth(label) / 2 > right + MARGIN.right) continue;
+    parts.push(svg("text", { class: "tick", x: at, y: bottom + 16, "text-anchor": "middle" }, label));
+  }
+  for (const { value, label } of y.ticks(26)) {
+    grid += `M${left} ${y.place(value)}H${right}`;
+    parts.push(
+      svg("text", { class: "tick", x: left - 6, y: y.place(value) + 4, "text-anchor": "end" }, label),
+    );
+  }
+  return [
+    svg("path", { class: "grid", d: grid }),
+    svg("path", { class: "axis", d: `M${left} ${top}V${bottom}H${right}` }),
+    title(spec.x, x, { x: middle(x.pixels), y: bottom + 34 }),
+    title(spec.y, y, { transform: `translate(${FONT_SIZE + 1} ${middle(y.pixels)}) rotate(-90)` }),
+    ...parts,
+  ];
+}
+
+export const areLines = (marks: Marks): boolean => marks.ranges.every((range) => width(range) === 0);
+
+/** Lines too many to see through shrink to a fringe. */
+function drawMarks(marks: Marks, frame: Frame): SVGElement {
+  const [left, right] = frame.x.pixels;
+  const [bottom, top] = frame.y.pixels;
+  const scale = frame[marks.axis];
+  const place = (value: number): number => Math.round(2 * clamp(scale.place(value), -10, 1e4)) / 2;
+  const shown = marks.ranges.map((range) => range.map(place));
+  const crowded = marks.axis === "x" && shown.filter(([at]) => at >= left && at <= right).length > 16;
+  const end = areLines(marks) && crowded ? top + 7 : bottom;
+  const pieces = shown.map(([from, to]) =>
+    marks.axis === "x"
+      ? `M${from} ${top}V${end}` + (to === from ? "" : `H${to}V${top}Z`)
+      : `M${left} ${from}H${right}V${to}H${left}Z`,
+  );
+  return svg("path", {
+    class: `${areLines(marks) ? "rule" : "shade"} ${marks.colour}`,
+    d: [...new Set(pieces)].join(""),
+  });
+}
+
+function pathThrough(frame: Frame, curve: Curve, y: ArrayLike<number>, [first, end]: Range): string[] {
+  const places: string[] = [];
+  for (let i = first; i < end; i++) {
+    const across = clamp(frame.x.place(curve.x[i]), -1e6, 1e6);
+    const down = clamp(frame.y.place(y[i]), -1e6, 1e6);
+    const place = `${across.toFixed(1)} ${down.toFixed(1)}`;
+    if (Number.isFinite(across + down) && place !== places[places.length - 1]) places.push(place);
+  }
+  return places;
+}
+
+function drawCurve(frame: Frame, curve: Curve, shown: Range): SVGElement {
+  const places = pathThrough(frame, curve, curve.y, shown);
+  if (curve.floor) places.push(...pathThrough(frame, curve, curve.floor, shown).reverse());
+  let d = places.length > 0 ? `M${places.join("L")}` : "";
+  if (curve.style === "dots") d = places.map((place) => `M${place}h0`).join("");
+  if (curve.style === "markers" || curve.style === "rings")
+    d = places.map((place) => `M${place}m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0`).join("");
+  return svg("path", { class: `${curve.style} ${curve.colour}`, d });
+}
+
+/** An inner drawing that clips to the frame, and keeps the outer one's coordinates. */
+export function clipped({ x, y }: Frame, ...children: SVGElement[]): SVGElement {
+  const box = { x: x.pixels[0], y: y.pixels[1], width: width(x.pixels), height: -width(y.pixels) };
+  return svg("svg", { ...box, viewBox: Object.values(box).join(" ") }, ...children);
+}
+
+export function drawChart(spec: ChartSpec, frame: Frame, zoom: Zoom): SVGElement[] {
+  const curves = spec.curves.map((curve) => drawCurve(frame, curve, visibleIndices(spec, curve, zoom)));
+  const marks = spec.marks.map((each) => drawMarks(each, frame));
+  return [...drawAxes(spec, frame), clipped(frame, ...marks, ...curves)];
+}
+
+// ---- The legend ----
+
+export interface Key {
+  name: string;
+  /** A drawing 18 by 12. */
+  sample: SVGElement;
+  curve?: Curve;
+}
+
+const SAMPLES = {
+  line: "M0 6H18",
+  dashed: "M0 6H18",
+  dots: "M3 6h0M9 6h0M15 6h0",
+  area: "M1 1H17V11H1Z",
+  shade: "M1 1H17V11H1Z",
+  rule: "M9 0V12",
+  markers: "M5 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+  rings: "M5 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+};
+
+export function keysOf(spec: ChartSpec): Key[] {
+  const sample = (style: keyof typeof SAMPLES, colour: string): SVGElement =>
+    svg("path", { class: `${style} ${colour}`, d: SAMPLES[style] });
+  const curves = spec.curves.filter((curve) => !curve.quiet);
+  return [
+    ...curves.map((curve) => ({
+      name: formatName(curve.name),
+      sample: sample(curve.style, curve.colour),
+      curve,
+    })),
+    ...spec.marks.map((marks) => ({
+      name: marks.name,
+      sample: sample(areLines(marks) ? "rule" : "shade", marks.colour),
+    })),
+  ];
+}

@@ -1,0 +1,239 @@
+// What the C side writes into the page. Values are SI unless a unit stands beside them.
+
+/** The number of a series: a value that may vary through a clip. */
+export type Ref = number;
+export type PointRef = [Ref, Ref, Ref];
+
+/** Numbers are base + scale × float. Arrays are little-endian bytes in base 64. */
+export interface PackedSeries {
+  base: number;
+  scale: number;
+  values: string;
+  peaks?: string;
+  peakTimes?: string;
+}
+
+export interface PackedClip {
+  times: string;
+  /** Whether straight lines between the frames follow the motion. */
+  resolved: boolean;
+  series: (number | PackedSeries)[];
+}
+
+export interface Quantity {
+  name: string;
+  unit: string;
+  series: Ref;
+}
+
+// ---- The scene ----
+
+export type ForceKind =
+  | "weight"
+  | "inertia"
+  | "added mass"
+  | "spring"
+  | "damper"
+  | "drag"
+  | "buoyancy"
+  | "force"
+  | "torque"
+  | "energy"
+  | "constraint"
+  | "normal"
+  | "friction"
+  | "rolling"
+  | "link"
+  | "rod"
+  | "pivot"
+  | "support"
+  | "carried";
+
+export interface Cause {
+  kind: ForceKind;
+  name: string;
+  stuck?: Ref;
+}
+
+export interface Force extends Cause {
+  vector: PointRef;
+  at: PointRef;
+}
+
+export interface Couple extends Cause {
+  moment: Ref;
+}
+
+export interface Body {
+  name: string;
+  label: string;
+  position: PointRef;
+  mass: Ref;
+  /** A rigid body's own axes, and its moments of inertia about them; a plane body's is the first. */
+  axes?: [PointRef, PointRef, PointRef];
+  inertia?: PointRef;
+  /** Places where something touches it. */
+  points: PointRef[];
+  rollsAt?: PointRef;
+  /** The body that carries it. */
+  parent?: number;
+  /** Bodies that move with the same coordinate, as if on one cord. */
+  partners: number[];
+  forces: Force[];
+  couples: Couple[];
+}
+
+/** `body` is the one at its outer end, or -1. */
+export interface Link {
+  body: number;
+  from: PointRef;
+  to: PointRef;
+  grounded: boolean;
+}
+
+export interface Guide {
+  shape: "line" | "hoop" | "curve";
+  body: number;
+  point: PointRef;
+  /** A point of a line, or the centre of a hoop. */
+  base: PointRef;
+  tangent: PointRef;
+  rough: boolean;
+  grounded?: boolean;
+  beltSpeed?: Ref;
+  path?: [number, number, number][];
+}
+
+/** `direction` is the gradient, by that body's position, of the part's stretch or gap. */
+export interface Grip {
+  body: number;
+  at: PointRef;
+  direction: PointRef;
+}
+
+export interface Spring {
+  kind: "spring" | "damper";
+  name: string;
+  stretch: Ref;
+  grips: Grip[];
+  from?: PointRef;
+  to?: PointRef;
+}
+
+export interface Torsion {
+  kind: "spring" | "damper";
+  name: string;
+  stretch: Ref;
+  centre: PointRef;
+}
+
+export interface Bond {
+  kind: "constraint" | "contact";
+  name: string;
+  gap: Ref;
+  grips: Grip[];
+}
+
+export interface Scene {
+  spatial: boolean;
+  gravity: PointRef;
+  bodies: Body[];
+  links: Link[];
+  guides: Guide[];
+  springs: Spring[];
+  torsions: Torsion[];
+  bonds: Bond[];
+  pins: { at: PointRef; grounded: boolean }[];
+}
+
+// ---- Plots ----
+
+export interface Energy {
+  kinetic: Ref;
+  potential: Ref;
+  total: Ref;
+  dissipated: Ref;
+  supplied: Ref;
+  error: Ref;
+  heats: { name: string; series: Ref }[];
+}
+
+export interface Friction {
+  name: string;
+  unit: string;
+  signed: boolean;
+  force: Ref;
+  staticLimit: Ref;
+  kineticLimit: Ref;
+  stuck: Ref;
+}
+
+export interface Drag {
+  name: string;
+  reynolds: Ref;
+  lowest?: Ref;
+  highest?: Ref;
+}
+
+/** Of very many events, `times` holds some from every part of the run. */
+export interface Events {
+  part: string;
+  kind: "stick" | "slip" | "reverse" | "impact" | "close" | "open" | "event";
+  count: number;
+  times: string;
+}
+
+// ---- The mathematics ----
+
+export interface Step {
+  title: string;
+  lines: { text?: string; latex?: string }[];
+}
+
+export interface Equilibrium {
+  position: number[];
+  stability: string;
+  /** Of one that is not a single point; null is no bound. */
+  low?: (number | null)[];
+  high?: (number | null)[];
+  byFriction?: boolean;
+  potential?: number;
+}
+
+export interface Mode {
+  omega: number;
+  frequency: number;
+  damping: number | null;
+  shape: number[];
+  clip?: PackedClip;
+}
+
+/** A section that could not be made says why. */
+export interface Section<Item> {
+  items: Item[];
+  notes: string[];
+}
+
+export interface Report {
+  file: string;
+  text: string;
+  version: string;
+  hasUnits: boolean;
+  parameters: { name: string; unit: string; value: number | null }[];
+  messages: { error: boolean; line: number; text: string; hint: string }[];
+  run: PackedClip;
+  steps: number;
+  events: Events[];
+  coordinates: Quantity[];
+  velocities: Quantity[];
+  outputs: Quantity[];
+  plots: { name: string; x: Quantity; y: Quantity[] }[];
+  energy: Energy;
+  frictions: Friction[];
+  drags: Drag[];
+  scene: Scene;
+  derivation: Section<Step>;
+  equilibria: Section<Equilibrium>;
+  modes: Section<Mode>;
+  potential?: { x: number[]; y: (number | null)[] };
+}

@@ -1,0 +1,243 @@
+// Constraints, contacts and cords. A surface is known by its normals through the clip: parallel for a plane,
+// meeting in one point for a sphere, and otherwise traced by the body itself.
+import type { Bond, Grip } from "../data";
+import {
+  type Vec,
+  X,
+  Y,
+  add,
+  cross,
+  distance,
+  dot,
+  indices,
+  mean,
+  mix,
+  norm,
+  polar,
+  quarterTurn,
+  rangeAlong,
+  ring,
+  sub,
+  times,
+  unit,
+} from "../vector";
+import { drawSurface, hingeProp, pinProp, rodProp } from "./guides";
+import { type Plan, type Prop, propThrough } from "./prop";
+import { outerRadius, reach } from "./shapes";
+import type { Moving } from "./survey";
+import { ground, pin } from "./symbols";
+
+interface Touch {
+  point: Vec;
+  normal: Vec;
+}
+
+/** The surface's nearest point, to first order in the gap. */
+function touchOf(plan: Plan, bond: Bond, grip: Grip): Moving<Touch> {
+  const at = plan.survey.gripped(grip);
+  return (now) => {
+    const gradient = now.point(grip.direction);
+    const normal = unit(gradient);
+    return { point: add(at(now), normal, -now.value(bond.gap) / (norm(gradient) || 1)), normal };
+  };
+}
+
+/** Least squares for point = centre + radius × normal. The radius is negative inside a bowl. */
+function fitSphere(touches: Touch[]): { centre: Vec; radius: number } | undefined {
+  const meanPoint = mean(touches.map((touch) => touch.point));
+  const meanNormal = mean(touches.map((touch) => touch.normal));
+  let covariance = 0;
+  let variance = 0;
+  for (const { point, normal } of touches) {
+    covariance += dot(sub(point, meanPoint), sub(normal, meanNormal));
+    variance += norm(sub(normal, meanNormal)) ** 2;
+  }
+  const radius = covariance / variance;
+  const centre = add(meanPoint, meanNormal, -radius);
+  const fits = touches.every(
+    ({ point, normal }) => distance(point, add(centre, normal, radius)) < 0.05 * Math.abs(radius),
+  );
+  return fits ? { centre, radius } : undefined;
+}
+
+/** A particle has no size, so a surface that stops its centre is drawn back by the size that it is given. */
+function standOff(plan: Plan, grip: Grip, normal: Vec): number {
+  const { survey } = plan;
+  const atCentre = survey.over((now) => distance(survey.gripped(grip)(now), survey.centre(grip.body)(now)));
+  return atCentre.every((gap) => gap < 1e-3 * survey.size)
+    ? reach(plan.shapes[grip.body], times(normal, -1))
+    : 0;
+}
+
+function planeProp(plan: Plan, bond: Bond, grip: Grip, normal: Vec): Prop {
+  const { survey } = plan;
+  const touch = touchOf(plan, bond, grip);
+  const isContact = bond.kind === "contact";
+  const depth = isContact ? standOff(plan, grip, normal) : 0;
+  const path = survey.over((now) => touch(now).point);
+  const margin = 0.12 * survey.size + depth;
+  const across = survey.scene.spatial
+    ? unit(cross(normal, Math.abs(normal[1]) < 0.9 ? Y : X))
+    : quarterTurn(normal);
+  const [first, second] = [across, cross(normal, across)].map((axis) => {
+    const [low, high] = rangeAlong(path, axis);
+    return [times(axis, low - margin), times(axis, high + margin)];
+  });
+  const corners = survey.scene.spatial
+    ? [add(first[0], second[0]), add(first[1], second[0]), add(first[1], second[1]), add(first[0], second[1])]
+    : first;
+  return propThrough(
+    (now) => corners.map((corner) => add(corner, normal, dot(touch(now).point, normal) - depth)),
+    (pen, places) => {
+      if (survey.scene.spatial) pen.line([...places, places[0]], "faint sheet");
+      else if (isContact) drawSurface(pen, places, normal);
+      else pen.line(places, "rail");
+      if (isContact)
+        pen.label(bond.name, mix(places[0], places[1], 0.12), {
+          style: "label muted",
+          clearance: 9,
+          angle: screenAngle(pen.camera.direction(normal)) + Math.PI,
+        });
+    },
+  );
+}
+
+const screenAngle = (v: Vec): number => Math.atan2(v[1], v[0]);
+
+function curvedProps(plan: Plan, bond: Bond, grip: Grip): Prop[] {
+  const { survey } = plan;
+  const touches = survey.over(touchOf(plan, bond, grip));
+  const gaps = survey.over((now) => now.value(bond.gap));
+  const close = touches.filter((_, i) => gaps[i] < 0.02 * survey.size);
+  const sphere = fitSphere(touches) ?? (close.length > 2 ? fitSphere(close) : undefined);
+  if (sphere && bond.kind === "constraint") {
+    const [centre, end] = [() => sphere.centre, survey.gripped(grip)];
+    return [hingeProp(plan, centre, end), rodProp(centre, end), pinProp(centre)];
+  }
+  const depth = bond.kind === "contact" ? standOff(plan, grip, touches[0].normal) : 0;
+  if (!sphere) {
+    const path = touches.map(({ point, normal }) => add(point, normal, -depth));
+    return [
+      propThrough(
+        () => path,
+        (pen, places) => pen.line(places, bond.kind === "contact" ? "surface" : "rail"),
+      ),
+    ];
+  }
+  const radius = Math.abs(sphere.radius - depth);
+  const outline = ring(sphere.centre, times(X, radius), times(Y, radius));
+  return [
+    propThrough(
+      () => outline,
+      (pen, places) => {
+        if (survey.scene.spatial) pen.circle(pen.at(sphere.centre), radius * pen.camera.scale, "faint sheet");
+        else ground(pen, places, -Math.sign(sphere.radius));
+      },
+    ),
+  ];
+}
+
+// ---- Cords ----
+
+function cordProp(points: Moving<Vec[]>): Prop {
+  return propThrough(points, (pen, places) => pen.line(places, "cord"));
+}
+
+/** To the side of a drum that lies along the body's guide. */
+function cordToDrum(plan: Plan, body: number, along: Vec, drum: number): Prop {
+  const [end, hub] = [body, drum].map((index) => plan.survey.centre(index));
+  const radius = outerRadius(plan.shapes[drum]);
+  return cordProp((now) => {
+    const toEnd = sub(end(now), hub(now));
+    const opening = Math.acos(Math.min(1, radius / norm(toEnd)));
+    const tangents = [opening, -opening].map((turn) =>
+      add(hub(now), polar(Math.atan2(toEnd[1], toEnd[0]) + turn), radius),
+    );
+    const [left, right] = tangents.map((tangent) => norm(cross(sub(tangent, end(now)), along)));
+    return [end(now), tangents[Number(right < left)]];
+  });
+}
+
+/** Over a pulley where two guides cross, or above two that are parallel. */
+function cordOverPulley(plan: Plan, bodies: number[], alongs: Vec[]): Prop[] {
+  const { survey } = plan;
+  const [a, b] = bodies.map((body) => survey.centre(body));
+  const [startA, startB] = [a(survey.clip.start), b(survey.clip.start)];
+  const sine = cross(alongs[0], alongs[1])[2];
+  const apart = add(sub(startB, startA), alongs[0], -dot(sub(startB, startA), alongs[0]));
+  if (Math.abs(sine) < 0.05 && norm(apart) < 0.02 * survey.size) return [cordProp((now) => [a(now), b(now)])];
+
+  let radius = 0.03 * survey.size;
+  let hub = add(startA, alongs[0], cross(sub(startB, startA), alongs[1])[2] / sine);
+  let rims = [hub, hub];
+  if (Math.abs(sine) < 0.05) {
+    const upward = times(alongs[0], dot(alongs[0], survey.up) < 0 ? -1 : 1);
+    const top =
+      rangeAlong([...survey.over(a), ...survey.over(b)], upward)[1] + 0.1 * survey.size + norm(apart) / 2;
+    rims = [startA, startB].map((start) => add(start, upward, top - dot(start, upward)));
+    [hub, radius] = [mean(rims), norm(apart) / 2];
+  }
+  const pulley = propThrough(
+    () => ring(hub, times(X, radius), times(Y, radius), 4),
+    (pen) => {
+      pen.circle(pen.at(hub), radius * pen.camera.scale, "fixture");
+      pin(pen, pen.at(hub));
+    },
+  );
+  return [cordProp((now) => [a(now), rims[0]]), cordProp((now) => [b(now), rims[1]]), pulley];
+}
+
+/** Bodies on straight guides that must move together. */
+function cordsBetween(plan: Plan, bodies: number[]): Prop[] {
+  const { survey } = plan;
+  if (survey.scene.spatial) return [];
+  const drum = bodies.find((body) => plan.shapes[body].kind === "disc" && survey.steady(survey.centre(body)));
+  const hanging = bodies.flatMap((body) => {
+    const slide = survey.slideOf(body);
+    return slide && plan.shapes[body].kind !== "bar" ? [{ body, along: slide.along }] : [];
+  });
+  if (drum !== undefined) return hanging.map(({ body, along }) => cordToDrum(plan, body, along, drum));
+  return indices(Math.max(hanging.length - 1, 0)).flatMap((i) => {
+    const pair = hanging.slice(i, i + 2);
+    return cordOverPulley(
+      plan,
+      pair.map(({ body }) => body),
+      pair.map(({ along }) => along),
+    );
+  });
+}
+
+function propsOf(plan: Plan, bond: Bond): Prop[] {
+  const { survey } = plan;
+  const { grips } = bond;
+  if (grips.length === 1) {
+    const normal = survey.steadyDirection(grips[0].direction);
+    if (bond.kind === "constraint" && survey.scene.guides.some((guide) => guide.body === grips[0].body))
+      return [];
+    if (bond.kind === "constraint" && survey.scene.links.some((link) => link.body === grips[0].body))
+      return [];
+    return normal ? [planeProp(plan, bond, grips[0], normal)] : curvedProps(plan, bond, grips[0]);
+  }
+  if (bond.kind === "contact" || grips.length === 0) return [];
+  const [a, b] = grips.map((grip) => survey.gripped(grip));
+  const isRod = grips.length === 2 && survey.steadyLength((now) => distance(a(now), b(now))) !== undefined;
+  return isRod
+    ? [rodProp(a, b)]
+    : cordsBetween(
+        plan,
+        grips.map((grip) => grip.body),
+      );
+}
+
+export function bondProps(plan: Plan): Prop[] {
+  const { bodies, bonds } = plan.survey.scene;
+  const groups = new Map<string, number[]>();
+  bodies.forEach(({ partners }, index) => {
+    const group = [index, ...partners].sort((a, b) => a - b);
+    if (partners.length > 0) groups.set(group.join(), group);
+  });
+  return [
+    ...bonds.flatMap((bond) => propsOf(plan, bond)),
+    ...[...groups.values()].flatMap((group) => cordsBetween(plan, group)),
+  ];
+}

@@ -1,0 +1,74 @@
+// Placing labels where they cover neither one another nor the drawing.
+import { FONT_SIZE, textWidth } from "../dom";
+import { type Vec, add, indices, polar } from "../vector";
+
+export interface Label {
+  /** Names it from one frame to the next, so that it keeps its place while it can. */
+  key: string;
+  text: string;
+  style: string;
+  anchor: Vec;
+  /** How far from the anchor it begins, and the angle on the screen at which it would like to be. */
+  clearance: number;
+  angle: number;
+}
+
+interface Box {
+  centre: Vec;
+  halfWidth: number;
+  halfHeight: number;
+}
+
+const TURNS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6].map((twelfths) => (twelfths * Math.PI) / 6);
+const CANDIDATES = indices(5).flatMap((ring) => TURNS.map((turn) => ({ turn, extra: 14 * ring })));
+
+function boxAt(label: Label, halfWidth: number, candidate: number): Box {
+  const { turn, extra } = CANDIDATES[candidate];
+  const direction = polar(label.angle + turn);
+  const halfHeight = FONT_SIZE / 2 + 2;
+  const edge = add(label.anchor, direction, label.clearance + extra + 2);
+  const lean = (component: number): number => Math.max(-1, Math.min(1, 2 * component));
+  return {
+    centre: add(edge, [lean(direction[0]) * halfWidth, lean(direction[1]) * halfHeight, 0]),
+    halfWidth,
+    halfHeight,
+  };
+}
+
+function touches(box: Box, point: Vec, halfWidth = 0, halfHeight = 0): boolean {
+  return (
+    Math.abs(point[0] - box.centre[0]) < box.halfWidth + halfWidth &&
+    Math.abs(point[1] - box.centre[1]) < box.halfHeight + halfHeight
+  );
+}
+
+export class Labeller {
+  private readonly chosen = new Map<string, number>();
+
+  /** Returns each label's centre. `ink` holds points along the drawing's lines. */
+  place(labels: Label[], ink: Vec[], [width, height]: [number, number]): Vec[] {
+    const placed: Box[] = [];
+    for (const label of labels) {
+      const halfWidth = textWidth(label.text) / 2 + 2;
+      const near = ink.filter((point) => Math.abs(point[1] - label.anchor[1]) < label.clearance + 80);
+      const costs = CANDIDATES.map(({ turn, extra }, candidate) => {
+        const box = boxAt(label, halfWidth, candidate);
+        const beyond = Math.max(
+          0,
+          Math.abs(box.centre[0] - width / 2) + halfWidth - width / 2,
+          Math.abs(box.centre[1] - height / 2) + box.halfHeight - height / 2,
+        );
+        const clashes = placed.filter((other) =>
+          touches(box, other.centre, other.halfWidth, other.halfHeight),
+        );
+        const covered = near.filter((point) => touches(box, point));
+        const kept = this.chosen.get(label.key) === candidate ? 1.5 : 0;
+        return 1000 * clashes.length + 50 * beyond + 4 * covered.length + Math.abs(turn) + extra / 5 - kept;
+      });
+      const best = costs.indexOf(Math.min(...costs));
+      this.chosen.set(label.key, best);
+      placed.push(boxAt(label, halfWidth, best));
+    }
+    return placed.map((box) => box.centre);
+  }
+}

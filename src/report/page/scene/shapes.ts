@@ -1,0 +1,223 @@
+// What each body looks like. The model gives no shapes, so they come from what touches a body, from its
+// inertia and, where those leave a choice, from its name.
+import type { Body, Guide } from "../data";
+import {
+  type Vec,
+  X,
+  Y,
+  ZERO,
+  add,
+  clamp,
+  cross,
+  distance,
+  dot,
+  hull,
+  norm,
+  quarterTurn,
+  rangeAlong,
+  rangeOf,
+  sub,
+  times,
+  unit,
+  width,
+} from "../vector";
+import type { Survey } from "./survey";
+
+/** Outlines are in the body's own axes, or in the fixed ones for a particle. */
+export type Shape =
+  | { kind: "ball" | "disc" | "sphere"; radius: number }
+  | { kind: "block" | "bar" | "plate"; outline: Vec[] }
+  | { kind: "solid"; halves: Vec; axis?: number };
+
+const BARS = /rod|bar|beam|ladder|link|arm|plank|lever|crank|stick|pole|skate|leg|coupler|rocker/i;
+const DISCS = /wheel|dis[ck]|drum|pulley|cylinder|roller|rotor|gear|spool|yo_?yo/i;
+const BALLS = /ball|bob|bead|ring\b|drop|sphere|puck|diver|planet|shot/i;
+const BLOCKS = /block|crate|box|car|sled|piston|slider|wedge|trolley|truck/i;
+
+function rectangle(along: Vec, [back, front]: [number, number], halfHeight: number): Vec[] {
+  const corner = (length: number, height: number): Vec =>
+    add(times(along, length), quarterTurn(along), height);
+  return [
+    corner(back, -halfHeight),
+    corner(front, -halfHeight),
+    corner(front, halfHeight),
+    corner(back, halfHeight),
+  ];
+}
+
+/** How far a shape reaches from its centre in a direction of the fixed axes, taking it to be unturned. */
+export function reach(shape: Shape, direction: Vec): number {
+  if ("radius" in shape) return shape.radius;
+  if (shape.kind === "bar") return 0;
+  return "outline" in shape ? rangeAlong(shape.outline, direction)[1] : Math.min(...shape.halves);
+}
+
+export function outerRadius(shape: Shape): number {
+  if ("radius" in shape) return shape.radius;
+  return "outline" in shape ? rangeOf(shape.outline.map(norm))[1] : norm(shape.halves);
+}
+
+// ---- Particles ----
+
+/** Where a contact keeps two particles' centres apart, their radii fill the distance. */
+function touchingRadius(survey: Survey, index: number): number | undefined {
+  for (const { kind, gap, grips } of survey.scene.bonds) {
+    if (kind !== "contact" || grips.length !== 2 || !grips.some((grip) => grip.body === index)) continue;
+    const apart = survey.steadyLength(
+      (now) => distance(now.point(grips[0].at), now.point(grips[1].at)) - now.value(gap),
+    );
+    if (apart && apart > 0.01 * survey.size) return apart / 2;
+  }
+  return undefined;
+}
+
+/** Heavier particles are larger, and none swallows a link. */
+function particleRadius(survey: Survey, body: Body): number {
+  const { scene, clip, size } = survey;
+  const heaviest = rangeOf(scene.bodies.map((each) => clip.start.value(each.mass)))[1];
+  const share = clamp(Math.cbrt(clip.start.value(body.mass) / heaviest || 1), 0.55, 1);
+  const links = scene.links.map((link) => distance(clip.start.point(link.from), clip.start.point(link.to)));
+  const shortest = rangeOf(links.filter((length) => length > 0.002 * size))[0];
+  const crowding = Math.min(1, Math.sqrt(8 / scene.bodies.length));
+  return share * Math.min(0.045 * size * crowding, 0.3 * shortest);
+}
+
+function particleShape(survey: Survey, body: Body, index: number): Shape {
+  const touching = touchingRadius(survey, index);
+  const radius = touching ?? particleRadius(survey, body);
+  const slide = survey.slideOf(index);
+  const held =
+    body.partners.length > 0 ||
+    [...survey.scene.springs, ...survey.scene.bonds.filter((bond) => bond.kind === "constraint")].some(
+      ({ grips }) => grips.some((grip) => grip.body === index),
+    );
+  const slides = slide && (held || slide.guide.rough || !survey.isUpright(slide.along));
+  if (survey.scene.spatial || !(BLOCKS.test(body.name) || (slides && !BALLS.test(body.name))))
+    return { kind: "ball", radius };
+  const sprung = survey.scene.springs.some((spring) => !spring.from);
+  const half = touching ?? (sprung ? 3.6 : 1.7) * radius;
+  const along = slide && !survey.isUpright(slide.along) ? slide.along : quarterTurn(survey.up);
+  return { kind: "block", outline: rectangle(along, [-half, half], 0.72 * half) };
+}
+
+/** The wedge or plank under a particle that slides on another. */
+function carrierShape(survey: Survey, guide: Guide, along: Vec, [carrier, rider]: Shape[]): Shape {
+  const parent = survey.scene.bodies[survey.scene.bodies[guide.body].parent ?? 0];
+  const { up } = survey;
+  const side = survey.restingSide(along);
+  const path = survey.over((now) => sub(now.point(guide.point), now.point(parent.position)));
+  const margin = 1.8 * outerRadius(rider);
+  const [low, high] = rangeAlong(path, along);
+  const level = dot(path[0], side) - reach(rider, times(side, -1));
+  const ends = [low - margin, high + margin].map((length) => add(times(along, length), side, level));
+  const heights = rangeAlong(ends, up);
+  const depth = reach(carrier, times(up, -1));
+  const floor = width(heights) > depth ? Math.min(-depth, heights[0]) : Math.min(-depth, heights[0] - depth);
+  const feet = ends.map((end) => add(end, up, floor - dot(end, up)));
+  return { kind: "block", outline: hull([...ends, ...feet]) };
+}
+
+// ---- Rigid bodies ----
+
+function rollingShape(survey: Survey, body: Body): Shape | undefined {
+  const touches = [
+    ...(body.rollsAt ? [body.rollsAt] : []),
+    ...body.forces.filter((force) => force.kind === "friction").map((force) => force.at),
+  ];
+  for (const ref of touches) {
+    const local = survey.local(body, ref);
+    const radius = survey.steadyLength((now) => norm(local(now)));
+    const turnsInBody =
+      ref === body.rollsAt || !survey.steady(local) || DISCS.test(body.name) || BALLS.test(body.name);
+    if (radius && turnsInBody) return { kind: "disc", radius };
+  }
+  if (!body.rollsAt) return undefined;
+  const path = survey.over(survey.local(body, body.rollsAt));
+  const along = width(rangeAlong(path, X)) >= width(rangeAlong(path, Y)) ? X : Y;
+  const half = Math.max(Math.sqrt(3) * survey.gyration(body), ...rangeAlong(path, along).map(Math.abs));
+  const thickness = Math.max(Math.abs(dot(path[0], quarterTurn(along))), 0.012 * survey.size);
+  return { kind: "bar", outline: rectangle(along, [-half, half], thickness) };
+}
+
+function planeShape(survey: Survey, body: Body): Shape {
+  const gyration = survey.gyration(body) || 0.15 * survey.size;
+  const disc: Shape = { kind: "disc", radius: Math.SQRT2 * gyration };
+  const half = Math.sqrt(3) * gyration; // of a uniform rod
+  const points = body.points
+    .map((ref) => survey.local(body, ref))
+    .filter((local) => survey.steady(local))
+    .map((local) => local(survey.clip.start))
+    .filter((point) => norm(point) > 0.01 * gyration)
+    .sort((a, b) => norm(b) - norm(a));
+  const isBar = BARS.test(body.name);
+  if (!isBar && (DISCS.test(body.name) || BALLS.test(body.name))) return disc;
+
+  const along = unit(points[0] ?? X);
+  if (points.some((point) => norm(cross(point, along)) > 0.1 * norm(points[0]))) {
+    const spots = [...points, ...(points.length < 3 ? points.map((point) => times(point, -1)) : [ZERO])];
+    return { kind: "plate", outline: hull(spots) };
+  }
+  if (!isBar && BLOCKS.test(body.name))
+    return { kind: "plate", outline: rectangle(X, [-1.5 * gyration, 1.5 * gyration], 0.87 * gyration) };
+  if (!isBar && (points.length === 0 || norm(points[0]) > 1.7 * half)) return disc;
+  const [back, front] = rangeAlong(points, along);
+  const thickness = Math.min(0.012 * survey.size, 0.15 * half);
+  const ends: [number, number] = [
+    Math.min(back < 0 ? back : 0, back < -0.8 * half ? 0 : -half),
+    Math.max(front, front > 0.8 * half ? 0 : half),
+  ];
+  return { kind: "bar", outline: rectangle(along, ends, thickness) };
+}
+
+/** The uniform sphere, cylinder or box with the body's moments of inertia. */
+function spatialShape(survey: Survey, body: Body, index: number): Shape {
+  const { start } = survey.clip;
+  const mass = start.value(body.mass);
+  const moments = body.inertia ? start.point(body.inertia) : ZERO;
+  const perMass = times(
+    moments,
+    mass > 0 ? 1 / mass : (0.2 * survey.size) ** 2 / (Math.max(...moments) || 1),
+  );
+  const equal = (k: number): boolean =>
+    Math.abs(perMass[(k + 1) % 3] - perMass[(k + 2) % 3]) <= 1e-3 * Math.max(...perMass);
+  if (equal(0) && equal(1))
+    return { kind: "sphere", radius: Math.sqrt(2.5 * perMass[0]) || 0.04 * survey.size };
+
+  // The mean square of each coordinate over the body is (I_j + I_k - I_i)/2m.
+  const sum = perMass[0] + perMass[1] + perMass[2];
+  const axis = [0, 1, 2].find(equal);
+  const link = survey.scene.links.find((each) => each.body === index);
+  const arm = link ? distance(start.point(link.from), start.point(link.to)) : Infinity;
+  const [x, y, z] = perMass.map((moment, k) => {
+    const half = Math.sqrt((axis === undefined || k === axis ? 3 : 4) * Math.max(sum / 2 - moment, 0));
+    const buriesPivot = k === axis && half > 1.05 * arm;
+    return Math.max(buriesPivot ? 0.3 * arm : half, 0.012 * survey.size);
+  });
+  return { kind: "solid", halves: [x, y, z], axis };
+}
+
+export function shapesOf(survey: Survey): Shape[] {
+  const { bodies, spatial } = survey.scene;
+  const shapes = bodies.map((body, index) => {
+    if (!body.axes) return particleShape(survey, body, index);
+    return spatial
+      ? spatialShape(survey, body, index)
+      : (rollingShape(survey, body) ?? planeShape(survey, body));
+  });
+  bodies.forEach(({ parent }, index) => {
+    const slide = survey.slideOf(index);
+    if (parent === undefined || !slide || !ridesOnParticle(survey, index)) return;
+    shapes[parent] = carrierShape(survey, slide.guide, slide.along, [shapes[parent], shapes[index]]);
+  });
+  return shapes;
+}
+
+/** Whether a body slides on top of a particle, whose shape is then its guide. */
+export function ridesOnParticle(survey: Survey, index: number): boolean {
+  const { bodies, spatial } = survey.scene;
+  const { parent } = bodies[index];
+  const slide = survey.slideOf(index);
+  return (
+    !spatial && parent !== undefined && !bodies[parent].axes && !!slide && !survey.isUpright(slide.along)
+  );
+}

@@ -1,0 +1,181 @@
+// Springs and dampers. One that is given by its stretch alone has no ends in the model, so it gets a length
+// that leaves room for its whole travel.
+import type { Grip, Spring, Torsion } from "../data";
+import {
+  type Vec,
+  add,
+  clamp,
+  distance,
+  dot,
+  flat,
+  mix,
+  norm,
+  quarterTurn,
+  rangeOf,
+  sub,
+  times,
+  unit,
+  width,
+} from "../vector";
+import { type Plan, type Prop, propThrough } from "./prop";
+import { outerRadius, reach } from "./shapes";
+import type { Moving } from "./survey";
+import { coil, dashpot, pin, spiral, wall } from "./symbols";
+
+interface Run {
+  spring: Spring;
+  from: Moving<Vec>;
+  to: Moving<Vec>;
+  /** Whether `from` is on the ground. */
+  anchored: boolean;
+}
+
+/** Where a part meets a body's outline, coming from a direction. */
+function onOutline(plan: Plan, grip: Grip, toward: Moving<Vec>): Moving<Vec> {
+  const at = plan.survey.gripped(grip);
+  const shape = plan.shapes[grip.body];
+  return shape.kind === "block" ? (now) => add(at(now), toward(now), reach(shape, toward(now))) : at;
+}
+
+function travelOf(spring: Spring): Moving<number> {
+  return (now) => now.value(spring.stretch) / (norm(now.point(spring.grips[0].direction)) || 1);
+}
+
+/** The length at no stretch, the same for all that pull a body the same way. */
+function freeLength(plan: Plan, springs: Spring[]): number {
+  const travels = springs.map((spring) => rangeOf(plan.survey.over(travelOf(spring))));
+  return Math.max(
+    ...travels.map((travel) => Math.max(0.45 * width(travel), 0.3 * plan.survey.size) - travel[0]),
+  );
+}
+
+function anchoredRun(plan: Plan, spring: Spring): Run {
+  const { survey } = plan;
+  const [grip] = spring.grips;
+  const steady = survey.steadyDirection(grip.direction);
+  const turning = survey.scene.guides.find((guide) => guide.body === grip.body && guide.shape === "line");
+  if (!steady && turning)
+    return {
+      spring,
+      from: survey.placed(turning.base, grip.body),
+      to: survey.gripped(grip),
+      anchored: false,
+    };
+
+  const { start } = survey.clip;
+  const outward = steady ?? unit(start.point(grip.direction));
+  const alike = survey.scene.springs.filter(
+    ({ from, grips }) =>
+      !from &&
+      grips.length === 1 &&
+      grips[0].body === grip.body &&
+      dot(unit(start.point(grips[0].direction)), outward) > 0.99,
+  );
+  const length =
+    freeLength(plan, [spring, ...alike]) +
+    (plan.shapes[grip.body].kind === "block" ? 0 : reach(plan.shapes[grip.body], outward));
+  const to = onOutline(plan, grip, () => times(outward, -1));
+  const travel = travelOf(spring);
+  const behind: Moving<Vec> = (now) => add(to(now), outward, -length - travel(now));
+  const from = steady ? behind : () => behind(start);
+  plan.anchors[grip.body].push(from);
+  return { spring, from, to, anchored: true };
+}
+
+function runOf(plan: Plan, spring: Spring): Run {
+  const { survey } = plan;
+  const { from, to, grips } = spring;
+  if (from && to) {
+    const [first, second] = survey.steady((now) => now.point(to)) ? [to, from] : [from, to];
+    const anchored = survey.steady((now) => now.point(first)) && grips.length < 2;
+    return { spring, from: survey.placed(first, -1), to: survey.placed(second, -1), anchored };
+  }
+  if (grips.length === 1) return anchoredRun(plan, spring);
+  const ends = [grips[0], grips[grips.length - 1]];
+  const [a, b] = ends.map((grip) => survey.gripped(grip));
+  return {
+    spring,
+    from: onOutline(plan, ends[0], (now) => unit(sub(b(now), a(now)))),
+    to: onOutline(plan, ends[1], (now) => unit(sub(a(now), b(now)))),
+    anchored: false,
+  };
+}
+
+/** `lane` moves it sideways, by its own width, from others between the same ends. */
+function springProp(plan: Plan, run: Run, lane: number, lanes: number): Prop {
+  const { survey } = plan;
+  const usual = rangeOf(survey.over((now) => distance(run.from(now), run.to(now))));
+  const blocks = run.spring.grips
+    .map((grip) => plan.shapes[grip.body])
+    .filter((shape) => shape.kind === "block");
+  const room = Math.min(0.1 * survey.size, ...blocks.map((shape) => (0.42 * outerRadius(shape)) / lanes));
+  return propThrough(
+    (now) => [run.from(now), run.to(now)],
+    (pen, ends) => {
+      const radius = clamp(room * pen.camera.scale, 3.5, 11);
+      const across = quarterTurn(unit(flat(sub(ends[1], ends[0]))));
+      const [from, to] = ends.map((end) => add(end, across, 2.7 * radius * lane));
+      if (lane !== 0) pen.line([ends[1], to], "damper");
+      if (run.spring.kind === "spring") coil(pen, from, to, radius);
+      else dashpot(pen, from, to, 0.8 * radius, (pen.camera.scale * (usual[0] + usual[1])) / 2);
+      if (run.anchored) wall(pen, from, sub(to, from), 1.35 * radius + (lanes > 1 ? 0 : 8));
+      const outward = times(across, lane === 0 ? -Math.sign(across[1] || -across[0]) : Math.sign(lane));
+      pen.label(run.spring.name, mix(from, to, 0.5), {
+        clearance: radius + 2,
+        angle: Math.atan2(outward[1], outward[0]),
+      });
+    },
+  );
+}
+
+function torsionProp(plan: Plan, torsion: Torsion): Prop {
+  const centre = plan.survey.placed(torsion.centre, -1);
+  return propThrough(
+    (now) => [centre(now)],
+    (pen, [place], now) => {
+      if (torsion.kind === "spring") spiral(pen, place, 22, now.value(torsion.stretch));
+      else pen.circle(place, 10, "damper");
+      pin(pen, place);
+      pen.label(torsion.name, place, { clearance: 24, angle: 0 });
+    },
+  );
+}
+
+export function springProps(plan: Plan): Prop[] {
+  const { scene, clip, size } = plan.survey;
+  const runs = scene.springs
+    .filter((spring) => spring.from ?? spring.grips.length > 0)
+    .map((spring) => runOf(plan, spring));
+  const middleOf = (run: Run): Vec => mix(run.from(clip.start), run.to(clip.start), 0.5);
+  const props = runs.map((run) => {
+    const parallel = runs.filter((other) => distance(middleOf(other), middleOf(run)) < 0.02 * size);
+    return springProp(plan, run, parallel.indexOf(run) - (parallel.length - 1) / 2, parallel.length);
+  });
+  return [...props, ...scene.torsions.map((torsion) => torsionProp(plan, torsion))];
+}
+
+/**
+ * Coordinates often count from each body's own resting place, which puts the bodies on top of one another.
+ * Where a spring joins two such, the later is moved along it. Returns whether any was.
+ */
+export function drawApart(plan: Plan): boolean {
+  const { survey } = plan;
+  const moved = new Set<number>();
+  for (const { from, grips } of survey.scene.springs) {
+    if (from || grips.length !== 2) continue;
+    const [first, second] = grips;
+    const stretching = survey.steadyDirection(second.direction);
+    if (!stretching || moved.has(second.body)) continue;
+    const [low, high] = rangeOf(
+      survey.over((now) => dot(sub(survey.gripped(second)(now), survey.gripped(first)(now)), stretching)),
+    );
+    const bulk = reach(plan.shapes[first.body], stretching) + reach(plan.shapes[second.body], stretching);
+    if (low > bulk || high < -bulk) continue;
+    survey.offsets[second.body] = times(
+      stretching,
+      bulk + Math.max(0.45 * (high - low), 0.3 * survey.size) - low,
+    );
+    moved.add(second.body);
+  }
+  return moved.size > 0;
+}

@@ -1,0 +1,254 @@
+// The animation: a scene's props, drawn at the player's time.
+import { type Clip, Instant } from "../clip";
+import type { Body, Scene } from "../data";
+import type { Player } from "../player";
+import {
+  type Vec,
+  X,
+  Y,
+  Z,
+  add,
+  flat,
+  indices,
+  middle,
+  norm,
+  rangeAlong,
+  rangeOf,
+  times,
+  unit,
+  width,
+} from "../vector";
+import { drawBody, poseOf } from "./bodies";
+import { bondProps } from "./bonds";
+import { type Camera, Viewpoint, fitCamera } from "./camera";
+import { guideProps, linkProps } from "./guides";
+import { Pen, Sheet } from "./pen";
+import { type Plan, type Prop, propThrough } from "./prop";
+import { outerRadius, shapesOf } from "./shapes";
+import { drawApart, springProps } from "./springs";
+import { Survey } from "./survey";
+import { arrow, scaleBar, turningArrow } from "./symbols";
+
+const MOST_LABELS = 10;
+const MOST_TRAILS = 4;
+
+function bodyProp(plan: Plan, body: Body, index: number): Prop {
+  const shape = plan.shapes[index];
+  const centre = plan.survey.centre(index);
+  const radius = outerRadius(shape);
+  const axes = plan.survey.scene.spatial ? [X, Y, Z] : [X, Y];
+  return {
+    extent: (now) =>
+      "outline" in shape
+        ? shape.outline.map(poseOf(body, centre(now), now))
+        : axes.flatMap((axis) => [add(centre(now), axis, radius), add(centre(now), axis, -radius)]),
+    draw(pen, now) {
+      drawBody(pen, body, shape, centre(now), now);
+      const clearance = shape.kind === "bar" ? 8 : Math.min(0.85 * radius * pen.camera.scale + 2, 60);
+      pen.label(body.name, pen.at(centre(now)), { clearance, angle: -Math.PI / 3 });
+    },
+  };
+}
+
+/** The whole path faintly, and its latest stretch more strongly. */
+function trailProp(plan: Plan, index: number): Prop {
+  const { clip } = plan.survey;
+  const centre = plan.survey.centre(index);
+  const path = Array.from(clip.times, (_, frame) => centre(new Instant(clip, frame)));
+  const stride = Math.ceil(path.length / 1500);
+  const whole = path.filter((_, frame) => frame % stride === 0);
+  return {
+    extent: (now) => (now.frame === 0 ? whole : []),
+    draw(pen, now) {
+      if (!clip.resolved) return;
+      const recent = [
+        ...path.slice(Math.max(0, now.frame - Math.round(path.length / 12)), now.frame + 1),
+        centre(now),
+      ];
+      pen.line(
+        whole.map((point) => pen.at(point)),
+        "faint orbit",
+      );
+      pen.line(
+        recent.map((point) => pen.at(point)),
+        "faint trail",
+      );
+    },
+  };
+}
+
+function trailProps(plan: Plan): Prop[] {
+  const { bodies, guides } = plan.survey.scene;
+  const isOutermost = (index: number): boolean => !bodies.some((body) => body.parent === index);
+  const hasPath = (index: number): boolean =>
+    bodies[index].parent === undefined &&
+    guides.some((guide) => guide.body === index && plan.survey.steadyDirection(guide.tangent));
+  return indices(bodies.length)
+    .filter((index) => isOutermost(index) && !hasPath(index))
+    .slice(-MOST_TRAILS)
+    .map((index) => trailProp(plan, index));
+}
+
+/** What drives the mechanism. Each arrow has a scale of its own; the free-body diagram compares them. */
+function driveProps(plan: Plan, body: Body, index: number): Prop[] {
+  const { survey } = plan;
+  const radius = outerRadius(plan.shapes[index]);
+  const forces = body.forces
+    .filter((force) => force.kind === "force")
+    .map((force) => {
+      const largest = rangeOf(survey.over((now) => norm(now.point(force.vector))))[1];
+      const at = survey.placed(force.at, index);
+      return propThrough(
+        (now) => [at(now)],
+        (pen, [place], now) => {
+          const share = pen.camera.direction(times(now.point(force.vector), 1 / largest));
+          if (!(norm(flat(share)) > 0.03)) return;
+          const tail = add(place, unit(flat(share)), body.axes ? 0 : 0.8 * radius * pen.camera.scale);
+          const tip = add(tail, share, 46 / Math.max(1, norm(share)));
+          arrow(pen, tail, tip, "applied");
+          pen.label(force.name, tip, {
+            style: "label applied",
+            angle: Math.atan2(share[1], share[0]),
+            clearance: 3,
+          });
+        },
+      );
+    });
+  const torques = body.couples
+    .filter((couple) => couple.kind === "torque")
+    .map((couple) =>
+      propThrough(
+        (now) => [survey.centre(index)(now)],
+        (pen, [place], now) => {
+          const sense = Math.sign(now.value(couple.moment));
+          if (sense === 0) return;
+          const crest = turningArrow(
+            pen,
+            place,
+            Math.min(radius * pen.camera.scale, 60) + 11,
+            -Math.PI / 2,
+            sense,
+            "applied",
+          );
+          pen.label(couple.name, crest, { style: "label applied" });
+        },
+      ),
+    );
+  return [...forces, ...torques];
+}
+
+/** A level grid under a scene in space. */
+function floorProp(viewpoint: Viewpoint, up: Vec, points: Vec[]): Prop {
+  const [first, second] = viewpoint.ground;
+  const [across, along] = [rangeAlong(points, first), rangeAlong(points, second)];
+  const half = 0.5 * Math.max(width(across), width(along), 0.6 * width(rangeAlong(points, up)));
+  const centre = add(add(times(first, middle(across)), second, middle(along)), up, rangeAlong(points, up)[0]);
+  const at = (a: number, b: number): Vec => add(add(centre, first, a * half), second, b * half);
+  const lines = indices(7)
+    .map((i) => i / 3 - 1)
+    .flatMap((place) => [
+      [at(place, -1), at(place, 1)],
+      [at(-1, place), at(1, place)],
+    ]);
+  return {
+    extent: () => [],
+    draw: (pen) =>
+      pen.lines(
+        lines.map((line) => line.map((point) => pen.at(point))),
+        "faint floor",
+      ),
+  };
+}
+
+/** The fixed axes, in the bottom right corner. */
+export function drawAxes(pen: Pen, [right, bottom]: [number, number]): void {
+  const spatial = !!pen.camera.viewpoint.vertical;
+  const origin: Vec = [right - 44, bottom - (spatial ? 36 : 14), 0];
+  [X, Y, Z].slice(0, spatial ? 3 : 2).forEach((axis, k) => {
+    const direction = flat(pen.camera.direction(axis));
+    const tip = add(origin, direction, 22);
+    pen.line([origin, tip], "measure");
+    pen.label("xyz"[k], tip, {
+      key: `axis ${k}`,
+      style: "label muted",
+      angle: Math.atan2(direction[1], direction[0]),
+      clearance: 0,
+    });
+  });
+}
+
+export class Stage {
+  readonly sheet: Sheet;
+  readonly plan: Plan;
+  readonly viewpoint: Viewpoint;
+  readonly drawnApart: boolean;
+  private readonly props: Prop[];
+  private readonly points: Vec[];
+  private camera?: Camera;
+
+  constructor(
+    scene: Scene,
+    private readonly player: Player,
+    private readonly lengthUnit: string,
+  ) {
+    const survey = new Survey(scene, player.clip);
+    const plan: Plan = { survey, shapes: shapesOf(survey), anchors: scene.bodies.map(() => []) };
+    this.plan = plan;
+    this.viewpoint = new Viewpoint(scene.spatial ? survey.up : undefined);
+    this.drawnApart = drawApart(plan);
+    const springs = springProps(plan);
+    const links = linkProps(plan);
+    const largestFirst = indices(scene.bodies.length).sort(
+      (a, b) => outerRadius(plan.shapes[b]) - outerRadius(plan.shapes[a]),
+    );
+    this.props = [
+      ...trailProps(plan),
+      ...guideProps(plan),
+      ...bondProps(plan),
+      ...links.under,
+      ...springs,
+      ...largestFirst.map((index) => bodyProp(plan, scene.bodies[index], index)),
+      ...links.over,
+      ...scene.bodies.flatMap((body, index) => driveProps(plan, body, index)),
+    ];
+    this.points = extentOf(this.props, player.clip);
+    if (scene.spatial) this.props.unshift(floorProp(this.viewpoint, survey.up, this.points));
+
+    this.sheet = new Sheet("stage", "The mechanism", () => this.refit());
+    this.viewpoint.control(this.sheet.element);
+    this.viewpoint.listeners.push(() => this.draw());
+    player.follow(() => this.draw());
+  }
+
+  private refit(): void {
+    if (this.sheet.size) this.camera = fitCamera(this.viewpoint, this.points, this.sheet.size, 36);
+    this.draw();
+  }
+
+  private drawGravity(pen: Pen, now: Instant, right: number): void {
+    const gravity = now.point(this.plan.survey.scene.gravity);
+    if (norm(gravity) === 0) return;
+    const down = flat(pen.camera.direction(unit(gravity)));
+    const centre: Vec = [right - 22, 26, 0];
+    arrow(pen, add(centre, down, -15), add(centre, down, 15), "muted");
+    pen.label("g", centre, { key: "gravity", style: "label muted", angle: Math.PI });
+  }
+
+  private draw(): void {
+    if (!this.camera || !this.sheet.size) return;
+    const { now } = this.player;
+    const pen = new Pen(this.camera);
+    for (const prop of this.props) prop.draw(pen, now);
+    if (pen.labels.length > MOST_LABELS) pen.labels.length = 0;
+    this.drawGravity(pen, now, this.sheet.size[0]);
+    drawAxes(pen, this.sheet.size);
+    scaleBar(pen, this.sheet.size[1], this.camera.scale, this.lengthUnit);
+    this.sheet.show(pen);
+  }
+}
+
+function extentOf(props: Prop[], clip: Clip): Vec[] {
+  return clip.samples
+    .flatMap((now) => props.flatMap((prop) => prop.extent(now)))
+    .filter((point) => Number.isFinite(norm(point)));
+}

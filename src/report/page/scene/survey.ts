@@ -1,0 +1,121 @@
+// Measurements of a scene over a whole clip, from which its drawing is planned.
+import type { Clip, Instant } from "../clip";
+import type { Body, Grip, Guide, PointRef, Scene } from "../data";
+import {
+  type Vec,
+  Y,
+  Z,
+  ZERO,
+  add,
+  distance,
+  dot,
+  norm,
+  quarterTurn,
+  rangeOf,
+  spread,
+  sub,
+  times,
+  unit,
+} from "../vector";
+
+export type Moving<T> = (now: Instant) => T;
+
+export class Survey {
+  /** Against gravity. */
+  readonly up: Vec;
+  /** The reach of the mechanism's motion, which sizes all that the model gives no size. */
+  readonly size: number;
+  /** How far each body is drawn from its true place; see `drawApart`. */
+  readonly offsets: Vec[];
+
+  constructor(
+    readonly scene: Scene,
+    readonly clip: Clip,
+  ) {
+    this.up = unit(times(clip.start.point(scene.gravity), -1), scene.spatial ? Z : Y);
+    this.offsets = scene.bodies.map(() => ZERO);
+    const refs = [
+      ...scene.bodies.flatMap((body) => [body.position, ...body.points]),
+      ...scene.links.map((link) => link.from),
+      ...scene.guides.filter((guide) => guide.shape === "hoop").map((guide) => guide.base),
+      ...scene.springs.flatMap(({ from, to }) => (from && to ? [from, to] : [])),
+    ];
+    const points = refs.flatMap((ref) => this.over((now) => now.point(ref)));
+    const gyration = rangeOf(scene.bodies.map((body) => 3 * this.gyration(body)))[1];
+    const reach = Math.max(spread(points), gyration);
+    this.size = reach > 1e-13 * Math.max(norm(points[0]), 1e-2) ? reach : 1;
+  }
+
+  over<T>(quantity: Moving<T>): T[] {
+    return this.clip.samples.map(quantity);
+  }
+
+  /** Whether a vector stays as it starts, to a thousandth of `scale`. */
+  steady(vector: Moving<Vec>, scale = this.size): boolean {
+    const first = vector(this.clip.start);
+    return this.clip.samples.every((now) => distance(vector(now), first) <= 1e-3 * scale);
+  }
+
+  steadyDirection(ref: PointRef): Vec | undefined {
+    const direction: Moving<Vec> = (now) => unit(now.point(ref));
+    return this.steady(direction, 1) ? direction(this.clip.start) : undefined;
+  }
+
+  /** A length that stays as it starts, or undefined. */
+  steadyLength(length: Moving<number>): number | undefined {
+    const first = length(this.clip.start);
+    return this.steady((now) => [length(now), 0, 0], 10 * Math.abs(first)) ? first : undefined;
+  }
+
+  /** A plane body's radius of gyration; 0 if it has none. */
+  gyration(body: Body): number {
+    const mass = this.clip.start.value(body.mass);
+    return body.inertia && mass > 0
+      ? Math.sqrt(Math.max(...this.clip.start.point(body.inertia), 0) / mass)
+      : 0;
+  }
+
+  /** A point that belongs with a body (or with none, for -1), where it is drawn. */
+  placed(ref: PointRef, body: number): Moving<Vec> {
+    return (now) => {
+      let point = now.point(ref);
+      for (let b = body; b >= 0; b = this.scene.bodies[b].parent ?? -1) point = add(point, this.offsets[b]);
+      return point;
+    };
+  }
+
+  centre(body: number): Moving<Vec> {
+    return this.placed(this.scene.bodies[body].position, body);
+  }
+
+  gripped(grip: Grip): Moving<Vec> {
+    return this.placed(grip.at, grip.body);
+  }
+
+  /** A point in a rigid body's own axes. */
+  local(body: Body, ref: PointRef): Moving<Vec> {
+    return (now) => {
+      const arm = sub(now.point(ref), now.point(body.position));
+      const [x, y, z] = (body.axes ?? []).map((axis) => dot(arm, now.point(axis)));
+      return [x, y, z];
+    };
+  }
+
+  /** A body's straight guide, if it keeps its direction. */
+  slideOf(body: number): { guide: Guide; along: Vec } | undefined {
+    const guide = this.scene.guides.find((each) => each.body === body && each.shape === "line");
+    const along = guide && this.steadyDirection(guide.tangent);
+    return guide && along && { guide, along };
+  }
+
+  isUpright(direction: Vec): boolean {
+    return Math.abs(dot(direction, this.up)) > 0.98;
+  }
+
+  /** The side of a line in the plane on which a body rests; for an upright line, its right. */
+  restingSide(along: Vec): Vec {
+    const across = quarterTurn(along);
+    const lean = Math.abs(dot(across, this.up)) > 0.05 ? dot(across, this.up) : across[0] || across[1];
+    return times(across, Math.sign(lean));
+  }
+}
