@@ -18,9 +18,33 @@ static qdot_status split(cli_context *cli, const char *option, const char *text,
   return QDOT_OK;
 }
 
-// The unit whose dimension a value must have. A parameter without a value has none yet.
-static const char *unit_of(const cli_context *cli, const qdot_input *input) {
-  return qdot_model_describe(cli->model)->has_units ? input->unit : NULL;
+// Passes on the warning that --set would give for the value, as for a bare 30 in place of `20 deg`.
+static bool warns_as_setting(cli_context *cli, const char *option, const char *setting) {
+  qdot_messages *messages = qdot_messages_create();
+  qdot_model *model = NULL;
+  qdot_model_with(cli->model, &setting, 1, &model, messages);
+  bool warned = false;
+  for (int i = 0; i < qdot_messages_count(messages); i++) {
+    const qdot_message *message = qdot_messages_at(messages, i);
+    bool is_in_setting = message->file && strcmp(message->file, qdot_model_describe(cli->model)->path) != 0;
+    if (message->severity != QDOT_WARNING || !is_in_setting) continue;
+    cli_warn(cli, "%s: %s", option, message->text);
+    warned = true;
+  }
+  qdot_model_free(model);
+  qdot_messages_free(messages);
+  return warned;
+}
+
+// Reads A:B, or A:B:N for a grid.
+static qdot_status read_ends(cli_context *cli, const char *option, const char *text, const qdot_input *input,
+                             qdot_variation *v) {
+  const char *unit = qdot_model_describe(cli->model)->has_units ? input->unit : NULL;
+  CLI_TRY(cli_range(cli, option, text, unit, &v->a, &v->b, v->kind == QDOT_VARY_GRID ? &v->count : NULL));
+  char *rest = cli_format(cli, "%s", text);
+  for (int end = 0; end < 2; end++)
+    if (warns_as_setting(cli, option, cli_format(cli, "%s=%s", input->name, strsep(&rest, ":")))) break;
+  return QDOT_OK;
 }
 
 static qdot_status read_axis(cli_context *cli, const char *text, qdot_variation *v) {
@@ -28,7 +52,7 @@ static qdot_status read_axis(cli_context *cli, const char *text, qdot_variation 
   char *range = NULL;
   CLI_TRY(split(cli, "--vary", text, "LOW:HIGH:N", &input, &range));
   *v = (qdot_variation){.name = input->name, .kind = QDOT_VARY_GRID};
-  return cli_range(cli, "--vary", range, unit_of(cli, input), &v->a, &v->b, &v->count);
+  return read_ends(cli, "--vary", range, input, v);
 }
 
 // Turns "(A,B)" into "A:B". NULL if it has another form.
@@ -59,7 +83,7 @@ static qdot_status read_law(cli_context *cli, const char *text, qdot_variation *
   const char *range = strncmp(law, word, strlen(word)) == 0 ? as_range(law + strlen(word)) : NULL;
   if (!range) return cli_fail(cli, QDOT_BAD_ARGUMENT, "--random needs NAME=%s, not '%s'", form, text);
   *v = (qdot_variation){.name = input->name, .kind = is_normal ? QDOT_VARY_NORMAL : QDOT_VARY_UNIFORM};
-  return cli_range(cli, "--random", range, unit_of(cli, input), &v->a, &v->b, NULL);
+  return read_ends(cli, "--random", range, input, v);
 }
 
 static qdot_status read_variations(cli_context *cli, qdot_sweep_options *options) {
