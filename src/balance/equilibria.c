@@ -56,7 +56,7 @@ static qdot_status choose_ranges(search *h, const question *ranges) {
   h->origins = QD_NEW(s->arena, qdot_range_origin, s->n);
   h->wraps = qd_find_periodic(s);
   for (int j = 0; j < s->n; j++) {
-    h->high[j] = h->wraps[j] ? M_PI : pow(10, ceil(log10(10 * fmax(1, s->scale[qd_slot(s, QD_COORD, j)]))));
+    h->high[j] = h->wraps[j] ? M_PI : pow(10, ceil(log10(fmax(10, 5 * s->scale[qd_slot(s, QD_COORD, j)]))));
     h->low[j] = -h->high[j];
     h->origins[j] = h->wraps[j] ? QDOT_RANGE_TURN : QDOT_RANGE_DEFAULT;
   }
@@ -100,19 +100,9 @@ static void place_start(const search *h, int index, qd_pose *pose) {
 // The whole turns that bring an angle into (-pi, pi].
 static double turns_into_range(double angle) { return -2 * M_PI * ceil((angle - 1e-9 - M_PI) / (2 * M_PI)); }
 
-// A flat root at pi may be found on either side of it, so pi itself is tried.
 static bool bring_into_range(const search *h, qd_pose *pose) {
   const qd_study *s = h->study;
   double *q = position_of(s, pose);
-  bool moved = false;
-  for (int j = 0; j < s->n; j++) {
-    if (!h->wraps[j]) continue;
-    double wrapped = q[j] + turns_into_range(q[j]);
-    if (M_PI - fabs(wrapped) < 1e-4) wrapped = M_PI;
-    moved = moved || wrapped != q[j];
-    q[j] = wrapped;
-  }
-  if (moved && !qd_settle(h->problem, pose, NULL)) return false;
   for (int j = 0; j < s->n; j++) {
     double slack = 1e-12 * (h->high[j] - h->low[j]);
     if (h->wraps[j]) q[j] += turns_into_range(q[j]);
@@ -235,7 +225,7 @@ static qdot_status solve(qd_study *s, const void *ranges, void **result) {
                        "searched by Newton's method from %d starts spread over the range; that cannot prove "
                        "that there are no others",
                        h.starts));
-  if (10 * clusters.count > h.starts)
+  if (clusters.count > 1 && 10 * clusters.count > h.starts)
     qd_note(s, "so many were found for so few starts that others are likely; search a smaller range");
 
   qdot_equilibria *equilibria = *result = qd_result_create(s, sizeof *equilibria);

@@ -4,142 +4,6 @@
 
 #include <float.h>
 
-// With more contacts and frictions than this, all that are violated change at once.
-enum { MAX_SINGLE_CHANGES = 24 };
-static const double ROUNDING = 1e-12;
-
-static void set_friction(const qd_study *s, qd_pose *pose, int index, qd_row_state state) {
-  const qd_friction *friction = &s->model->frictions.at[index];
-  memset(pose->rows + friction->first_row, s->frictionless ? QD_ROW_IDLE : (int)state,
-         (size_t)friction->n_rows);
-}
-
-// These read the latest evaluation of the problem's function.
-static bool slips(const qd_problem *p, int index) {
-  const qd_friction *friction = &p->study->model->frictions.at[index];
-  for (int k = 0; k < friction->n_rows; k++) {
-    int rate = p->study->first.rate + friction->first_row + k;
-    if (fabs(p->f.values[rate]) > ROUNDING * p->f.sizes[rate]) return true;
-  }
-  return false;
-}
-
-static double relative_gap(const qd_problem *p, int row) {
-  int gap = p->study->first.position + row;
-  return p->f.values[gap] / (p->f.sizes[gap] + p->study->travel[row]);
-}
-
-static void set_contact(qd_problem *p, qd_pose *pose, int index, bool closed) {
-  const qd_contact *contact = &p->study->model->contacts.at[index];
-  pose->rows[contact->row] = closed ? QD_ROW_HELD : QD_ROW_IDLE;
-  if (contact->friction < 0) return;
-  qd_row_state rubbing = slips(p, contact->friction) ? QD_ROW_SLIDING : QD_ROW_HELD;
-  set_friction(p->study, pose, contact->friction, closed ? rubbing : QD_ROW_IDLE);
-}
-
-static bool coin(uint64_t *seed) { return seed && qd_random_bits(seed) % 2; }
-
-void qd_guess_rows(qd_problem *p, qd_pose *pose, uint64_t *seed) {
-  const qd_study *s = p->study;
-  qd_function_evaluate(&p->f, pose->point);
-  memset(pose->rows, QD_ROW_HELD, (size_t)s->n_rows);
-  for (int k = 0; k < s->model->contacts.count; k++)
-    set_contact(p, pose, k, relative_gap(p, s->model->contacts.at[k].row) <= ROUNDING || coin(seed));
-  for (int k = 0; k < s->model->frictions.count; k++) {
-    int row = s->model->frictions.at[k].first_row;
-    if (pose->rows[row] == QD_ROW_IDLE) continue;
-    bool stopped = p->keeps_rate[row] && coin(seed);
-    set_friction(s, pose, k, slips(p, k) && !stopped ? QD_ROW_SLIDING : QD_ROW_HELD);
-  }
-}
-
-// By how much a contact pulls or overlaps, as a fraction; at most 0 if it does neither.
-static double contact_violation(const qd_problem *p, const qd_pose *pose, int index) {
-  int row = p->study->model->contacts.at[index].row, slot = qd_slot(p->study, QD_FORCE, row);
-  if (pose->rows[row] == QD_ROW_IDLE) return -relative_gap(p, row) - ROUNDING;
-  return -pose->point[slot] / p->study->scale[slot] - ROUNDING;
-}
-
-static double friction_violation(const qd_problem *p, const qd_pose *pose, int index) {
-  const qd_study *s = p->study;
-  int row = s->model->frictions.at[index].first_row, excess = s->first.excess + index;
-  if (pose->rows[row] == QD_ROW_IDLE) return 0;
-  if (pose->rows[row] == QD_ROW_SLIDING) return slips(p, index) ? 0 : INFINITY;
-  if (!p->keeps_rate[row] && slips(p, index)) return INFINITY;
-  if (pose->rows[row] == QD_ROW_AT_LIMIT) return 0;
-  return p->f.values[excess] / (p->f.sizes[excess] + 1e-3 * s->scale[qd_slot(s, QD_FORCE, row)]) - ROUNDING;
-}
-
-static void change_friction(qd_problem *p, qd_pose *pose, int index) {
-  const qd_study *s = p->study;
-  const qd_friction *friction = &s->model->frictions.at[index];
-  if (pose->rows[friction->first_row] == QD_ROW_SLIDING) {
-    set_friction(s, pose, index, QD_ROW_HELD);
-  } else if (!p->keeps_rate[friction->first_row] && slips(p, index)) {
-    set_friction(s, pose, index, QD_ROW_SLIDING);
-  } else {
-    double *force = pose->point + qd_slot(s, QD_FORCE, friction->first_row);
-    double size = qd_vec_norm(friction->n_rows, force);
-    qd_vec_scale(friction->n_rows, 1 - p->f.values[s->first.excess + index] / size, force);
-    set_friction(s, pose, index, QD_ROW_AT_LIMIT);
-  }
-}
-
-// Contacts are numbered first, then frictions.
-static double violation(const qd_problem *p, const qd_pose *pose, int k) {
-  int n_contacts = p->study->model->contacts.count;
-  return k < n_contacts ? contact_violation(p, pose, k) : friction_violation(p, pose, k - n_contacts);
-}
-
-static void change(qd_problem *p, qd_pose *pose, int k) {
-  const qd_model *model = p->study->model;
-  if (k < model->contacts.count)
-    set_contact(p, pose, k, pose->rows[model->contacts.at[k].row] == QD_ROW_IDLE);
-  else
-    change_friction(p, pose, k - model->contacts.count);
-}
-
-static int count_switches(const qd_study *s) { return s->model->contacts.count + s->model->frictions.count; }
-
-// Returns whether anything was violated.
-static bool change_violated(qd_problem *p, qd_pose *pose) {
-  int count = count_switches(p->study), worst = -1;
-  double most = 0;
-  qd_function_evaluate(&p->f, pose->point);
-  for (int k = 0; k < count; k++) {
-    double amount = violation(p, pose, k);
-    if (amount > 0 && count > MAX_SINGLE_CHANGES) change(p, pose, k);
-    if (amount > most) worst = k;
-    most = fmax(most, amount);
-  }
-  if (worst >= 0 && count <= MAX_SINGLE_CHANGES) change(p, pose, worst);
-  return worst >= 0;
-}
-
-// What cannot balance moves along the force that is left, until a contact closes. Returns whether one does.
-static bool close_next_contact(qd_problem *p, qd_pose *pose) {
-  const qd_study *s = p->study;
-  if (p->aim == QD_AIM_HOLD || p->aim == QD_AIM_MOMENT) return false;
-  double *drift = p->kept, soonest = INFINITY;
-  int next = -1;
-  for (int k = 0; k < s->model->contacts.count; k++) {
-    int row = s->model->contacts.at[k].row;
-    if (pose->rows[row] != QD_ROW_IDLE) continue;
-    qd_function_evaluate(&p->f, pose->point);
-    double gap = p->f.values[s->first.position + row];
-    for (int j = 0; j < s->n; j++) drift[j] = -p->f.values[j] * pow(s->scale[qd_slot(s, QD_COORD, j)], 2);
-    qd_function_partial(&p->f, qd_slot(s, QD_FORCE, row));
-    double closing = qd_vec_dot(s->n, drift, p->f.values);
-    if (!(closing > 0 && gap / closing < soonest)) continue;
-    soonest = gap / closing;
-    next = k;
-  }
-  if (next < 0) return false;
-  qd_function_evaluate(&p->f, pose->point);
-  set_contact(p, pose, next, true);
-  return true;
-}
-
 // The forces that come nearest to balance where the pose is; of several sets, the least.
 static void fit_forces(qd_problem *p, qd_pose *pose) {
   qd_problem_pose(p, pose, true);
@@ -159,21 +23,30 @@ static void minimize_forces(qd_problem *p, qd_pose *pose) {
     qd_pose_copy(p->study, &p->before, pose);
 }
 
-// Rounding leaves a little where the answer is 0, and at a flat root a good deal more.
-static void snap_to_zero(qd_problem *p, qd_pose *pose) {
-  static const double limits[] = {1e-4, 1e-7, 1e-14};
+// Writes to p->kept the unknowns with those near zero, or angles near a right angle, moved part of the way
+// there. Returns whether there are any.
+static bool round_off(qd_problem *p, double limit, double fraction) {
+  bool any = false;
+  for (int k = 0; k < p->unknowns.count; k++) {
+    double exact = p->angle[k] ? M_PI_2 * round(p->x[k] / M_PI_2) + 0.0 : 0;
+    bool is_near =
+        fabs(p->x[k] - exact) < limit * p->scale[k] && p->x[k] != p->study->origin[p->unknowns.at[k]];
+    p->kept[k] = is_near ? exact + (1 - fraction) * (p->x[k] - exact) : p->x[k];
+    any = any || p->kept[k] != p->x[k];
+  }
+  return any;
+}
+
+// Rounding leaves a little where the answer is 0 or pi, and at a flat root a good deal more. A long way there
+// must balance halfway too, or it would lead to another root.
+static void snap(qd_problem *p, qd_pose *pose) {
+  static const double limits[] = {1e-2, 1e-7, 1e-14};
   qd_problem_pose(p, pose, false);
   double allowed = 0;
-  for (int i = 0; i < QD_COUNT(limits); i++) {
-    bool changed = false;
-    for (int k = 0; k < p->unknowns.count; k++) {
-      bool is_small =
-          fabs(p->x[k]) < limits[i] * p->scale[k] && p->x[k] != p->study->origin[p->unknowns.at[k]];
-      p->kept[k] = is_small ? 0 : p->x[k];
-      changed = changed || is_small;
-    }
-    if (!changed) break;
+  for (int i = 0; i < QD_COUNT(limits) && round_off(p, limits[i], 0.5); i++) {
     if (allowed == 0) allowed = fmax(2 * DBL_EPSILON, qd_roots_measure(p->solver, &p->system, p->x)->error);
+    if (i == 0 && qd_roots_measure(p->solver, &p->system, p->kept)->error > allowed) continue;
+    round_off(p, limits[i], 1);
     if (qd_roots_measure(p->solver, &p->system, p->kept)->error > allowed) continue;
     qd_vec_copy(p->unknowns.count, p->kept, p->x);
     break;
@@ -207,18 +80,18 @@ static bool solve(qd_problem *p, qd_pose *pose, const double *target) {
 bool qd_settle(qd_problem *p, qd_pose *pose, const double *target) {
   const qd_study *s = p->study;
   fit_forces(p, pose);
-  for (int round = 0; round <= 3 * count_switches(s); round++) {
+  for (int round = 0; round <= 4 * qd_count_switches(s); round++) {
     qd_pose_copy(s, pose, &p->before);
     if (!solve(p, pose, target)) {
-      if (!close_next_contact(p, pose)) return false;
+      if (!qd_close_next_contact(p, pose)) return false;
       qd_vec_copy(s->slots.size, p->before.point, pose->point);
       fit_forces(p, pose);
       continue;
     }
     minimize_forces(p, pose);
-    snap_to_zero(p, pose);
+    snap(p, pose);
     if (needs_infinite_forces(p, pose)) return false;
-    if (!change_violated(p, pose)) return true;
+    if (!qd_change_violated(p, pose)) return true;
   }
   return false;
 }

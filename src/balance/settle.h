@@ -2,10 +2,8 @@
 // violated.
 #pragma once
 
-#include "balance/problem.h"
+#include "balance/rows.h"
 
-// Chooses each row's state from its gap or slip. With a seed, contacts and friction are also held at random.
-void qd_guess_rows(qd_problem *problem, qd_pose *pose, uint64_t *seed);
 // Moves a pose to a balance close to it; where there is a choice, to the one nearest to `target` (or NULL).
 // After a failure the pose is the best that was reached.
 bool qd_settle(qd_problem *problem, qd_pose *pose, const double *target);
