@@ -51,7 +51,7 @@ def with_scipy() -> tuple[float, dict[str, float]]:
 
     guess = list(NEAR_GUESS.values())
     start = time.perf_counter()
-    found = least_squares(residuals, guess, x_scale=guess, diff_step=1e-6)
+    found = least_squares(residuals, guess, x_scale=guess, diff_step=1e-4)
     return time.perf_counter() - start, dict(zip(NEAR_GUESS, found.x, strict=True))
 
 

@@ -87,7 +87,7 @@ static int run_lmder(descender *d, qd_arena *arena) {
   }
   double *f = QD_NEW(arena, double, m), *jacobian = qd_alloc(arena, (size_t)m, (size_t)n * sizeof(double));
   // It ends on a small enough gain, relative to the sum of squares, or a small enough step.
-  double gain = rough ? 0.1 / m : d->p->tolerance, step = rough ? 1e-6 : d->p->tolerance;
+  double gain = (rough ? 0.1 : 1e-6) / m, step = rough ? 1e-6 : d->p->tolerance;
   double first_radius = 0.5 / sqrt(n);
   int info = lmder(on_request, d, m, n, u, f, jacobian, m, gain, step, 0, rough ? ROUGH_TRIALS : FINE_TRIALS,
                    ones, 2, first_radius, 0, &n_trials, &n_jacobians, QD_NEW(arena, int, n),

@@ -171,18 +171,22 @@ static bool select_rows(const reader *r, qd_measured *data) {
   return true;
 }
 
-static void describe_match(const reader *r, const qd_series *series, int n_rows, qd_match *match) {
+void qd_match_set_values(qd_match *match, double *values, int n_rows) {
+  match->count = 0;
   double mean = 0, squares = 0; // by Welford's update
   for (int row = 0; row < n_rows; row++) {
-    double value = series->values[row], offset = value - mean;
+    double value = values[row], offset = value - mean;
     if (isnan(value)) continue;
     mean += offset / ++match->count;
     squares += offset * (value - mean);
   }
-  match->measured = series->values;
+  match->measured = values;
   match->spread = squares > 0 ? sqrt(squares / match->count) : fabs(mean);
   if (match->spread == 0) match->spread = 1;
+}
 
+static void describe_match(const reader *r, const qd_series *series, int n_rows, qd_match *match) {
+  qd_match_set_values(match, series->values, n_rows);
   const qd_column *result = match->result;
   const qd_heading *heading = &r->headings[series->column];
   *match->shown = (qdot_fit_series){

@@ -26,6 +26,8 @@ typedef struct {
   int empty_cells;
 } qd_measured;
 
+// Sets the values, their count and their spread.
+void qd_match_set_values(qd_match *match, double *values, int n_rows);
 // Splits each match into its parts.
 qdot_status qd_measured_plan(qd_arena *arena, const qdot_fit_options *options, qd_measured *data,
                              qdot_messages *messages);
@@ -52,11 +54,13 @@ typedef struct qd_runner qd_runner;
 typedef struct {
   qd_arena *arena;
   const qdot_model *loaded;
-  qd_model *model;
+  qdot_request request; // the matches' expressions
+  qd_model *model;      // with those as its columns
   qd_measured data;
   int n; // unknowns
   qd_unknown *unknowns;
   double tolerance;
+  qdot_progress progress;
   qd_runner *runner;
 } qd_problem;
 
@@ -66,11 +70,12 @@ double qd_unknown_value(const qd_problem *p, const double *x, int j);
 double qd_unknown_size(const qd_problem *p, const double *x, int j); // of x[j]; never 0
 double qd_unknown_clamp(const qd_problem *p, int j, double x);
 double *qd_unknown_guesses(const qd_problem *p);
+void qd_unknown_copy(const qd_problem *p, double *to, const double *from);
 
 // ---- Runs (runner.c). Cancelling escapes through the arena. ----
 
-qdot_status qd_runner_create(qd_problem *p, const qdot_request *request, qdot_progress progress,
-                             qdot_messages *messages);
+qdot_status qd_runner_create(qd_problem *p, qdot_messages *messages);
+void qd_runner_set_tolerance(qd_problem *p, double tolerance);
 // Runs the model at x, and writes each match's expression in SI to values[time][match]. False if it fails.
 bool qd_run(qd_problem *p, const double *x, const double *times, int n_times, double *values,
             qdot_messages *messages);

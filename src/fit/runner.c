@@ -53,13 +53,12 @@ static qdot_status compile(qd_runner *r, const qdot_model *model, qdot_messages 
   return status == QDOT_OK ? qdot_sim_create(r->program, &r->options, &r->sim, messages) : status;
 }
 
-qdot_status qd_runner_create(qd_problem *p, const qdot_request *request, qdot_progress progress,
-                             qdot_messages *messages) {
+qdot_status qd_runner_create(qd_problem *p, qdot_messages *messages) {
   const qd_measured *data = &p->data;
   qd_runner *r = p->runner = QD_NEW(p->arena, qd_runner, 1);
   qd_arena_defer(p->arena, release, r);
-  r->request = *request;
-  r->progress = progress;
+  r->request = p->request;
+  r->progress = p->progress;
   r->shape = qd_unknown_guesses(p);
   r->values = qd_alloc(p->arena, (size_t)data->n_rows, (size_t)data->n_matches * sizeof(double));
   r->options = qdot_sim_defaults();
@@ -67,6 +66,17 @@ qdot_status qd_runner_create(qd_problem *p, const qdot_request *request, qdot_pr
   r->options.duration = data->times[data->n_rows - 1] - data->times[0];
   r->options.progress = (qdot_progress){may_go_on, r};
   return compile(r, p->loaded, messages);
+}
+
+void qd_runner_set_tolerance(qd_problem *p, double tolerance) {
+  qd_runner *r = p->runner;
+  p->tolerance = r->options.tolerance = tolerance;
+  r->budget = 0;
+  if (!r->sim) return;
+  qdot_sim_free(r->sim);
+  r->sim = NULL;
+  qdot_status status = qdot_sim_create(r->program, &r->options, &r->sim, NULL);
+  if (status != QDOT_OK) qd_arena_escape(p->arena, status);
 }
 
 static qdot_status reshape(qd_problem *p, const double *x, qdot_messages *messages) {

@@ -3,6 +3,6 @@
 
 #include "fit/problem.h"
 
-// Sets the matches' weights, and marks the unknowns that are held. Returns whether the columns are weighted
-// each by its own scatter, through `weighted`.
+// Moves x from the guesses to the best fit, sets the matches' weights, and marks the unknowns that are held.
+// `weighted` tells whether each column is weighted by its own scatter.
 qdot_status qd_search(qd_problem *p, double *x, bool *weighted, qdot_messages *messages);

@@ -9,7 +9,8 @@ enum { FEWEST_CURVE_POINTS = 1000, MOST_CURVE_POINTS = 20000 };
 
 // Tabulated, then the expansion in Abramowitz and Stegun 26.7.5.
 double qd_student_95(int degrees_of_freedom) {
-  static const double first[] = {12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912};
+  static const double first[] = {12.706205, 4.302653, 3.182446, 2.776445, 2.570582,
+                                 2.446912,  2.364624, 2.306004, 2.262157};
   if (degrees_of_freedom <= QD_COUNT(first)) return first[degrees_of_freedom - 1];
   const double z = 1.959963984540054, zz = z * z;
   double terms[] = {

@@ -4,6 +4,7 @@
 #include "fit/problem.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { N_SAMPLES = 16 };
 
@@ -23,6 +24,10 @@ double *qd_unknown_guesses(const qd_problem *p) {
   double *x = QD_NEW(p->arena, double, p->n);
   for (int j = 0; j < p->n; j++) x[j] = p->unknowns[j].guess;
   return x;
+}
+
+void qd_unknown_copy(const qd_problem *p, double *to, const double *from) {
+  memcpy(to, from, (size_t)p->n * sizeof *to);
 }
 
 // ---- The model in terms of the unknowns ----

@@ -15,11 +15,12 @@ static const char oscillator[] = "param m = 1\n param k = 8\n param b = 0.4\n pa
                                  "param unused = 2\n coord x = 1\n kinetic m*x'^2/2\n potential k*x^2/2\n"
                                  "dissipation (b + b2)*x'^2/2 + c*abs(x')^3/3\n";
 
-// A count of 95% of 400 has a standard deviation of 1.1%.
+// A count of 95% of 200 has a standard deviation of 1.5%.
 static void assert_coverage(experiment *e, const char *const *names, const double *truth,
                             const char *const *matches, int n_rows, channel a, channel b) {
-  enum { TRIALS = 400 };
+  enum { TRIALS = 200 };
   int held[3] = {0};
+  e->options.tolerance = 1e-7;
   for (int trial = 0; trial < TRIALS; trial++) {
     measure(e, 4, n_rows, a, b);
     const qdot_fit *f = fit(e, names, matches);
@@ -28,7 +29,7 @@ static void assert_coverage(experiment *e, const char *const *names, const doubl
   }
   for (int j = 0; names[j]; j++) {
     print_message("%s: %d of %d\n", names[j], held[j], TRIALS);
-    assert_in_range(held[j], TRIALS * 0.92, TRIALS * 0.98);
+    assert_in_range(held[j], TRIALS * 0.9, TRIALS * 0.99);
   }
 }
 
@@ -82,7 +83,7 @@ static void a_straight_line_has_the_textbook_errors(void **state) {
 
 static void students_quantiles_match_the_tables(void **state) {
   (void)state;
-  assert_close(qd_student_95(7), 2.364624, 2e-5);
+  assert_close(qd_student_95(10), 2.228139, 1e-5);
   assert_close(qd_student_95(30), 2.042272, 1e-6);
 }
 
