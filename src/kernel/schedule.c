@@ -143,8 +143,10 @@ static qd_ints order_call_tier(qd_arena *arena, const qd_steps *steps, const qd_
   for (int i = 0; i < live->count; i++)
     if (is_leaf(&steps->at[live->at[i]])) place(&s, live->at[i]);
   place_angles(&s, live, QD_LANES / width);
+  int n_first = order.count;
   for (int i = 0; i < live->count; i++)
     if (steps->at[live->at[i]].op == QD_STEP_STORE) place_with_arguments(&s, live->at[i]);
+  qd_interleave(arena, steps, order.at + n_first, order.count - n_first);
   return order;
 }
 

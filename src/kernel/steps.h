@@ -73,6 +73,10 @@ qd_steps qd_lower(qd_arena *arena, qd_graph *g, const qd_kernel_spec *spec);
 int *qd_count_uses(qd_arena *arena, const qd_steps *steps);
 // Merges products into the sums that alone use them, and negations into the steps before them.
 void qd_fuse(qd_arena *arena, qd_steps *steps);
+// Reorders a stretch of a tier for speed, among the steps that may come in any order.
+void qd_interleave(qd_arena *arena, const qd_steps *steps, int *order, int count);
+// Roughly how long its result takes, on a recent x86-64 core.
+int qd_step_cycles(const qd_step *step);
 qd_plan qd_schedule(qd_arena *arena, qd_steps steps, int width);
 
 typedef void (*qd_entry_point)(const qd_routine *routine, const double *in, double *out);
