@@ -37,7 +37,7 @@ install: all
 	cmake --install build
 
 bench: all
-	@tools/install-packages test
+	@tools/install-packages test bench
 	/usr/bin/python3 bench/run.py build/qdot
 
 clean:

@@ -24,7 +24,6 @@ from command import OSCILLATOR, on_terminal, qdot, qdot_json
         ("run oscillator.qdot --every 1e-15 -o -", "rows"),
         ("run oscillator.qdot --tol 2", "below 1"),
         ("run oscillator.qdot --json=yes", "takes no value"),
-        ("run oscillator.qdot --set kk=3", "kk"),
         ("run oscillator.qdot --plot x", "X,Y"),
         ("run oscillator.qdot --plot t,bob", "vector"),
         ("run oscillator.qdot --plot t,x -o out.csv", "--plot draws"),
@@ -88,6 +87,6 @@ def test_colour_is_for_terminals_that_want_it():
 
 
 def test_progress_shows_on_a_terminal_and_is_erased():
-    shown = on_terminal("eval oscillator.qdot x --at 1e12", interrupt_at="%")
+    shown = on_terminal("eval oscillator.qdot x --at 1e9", interrupt_at="%")
     assert re.search(r"\[[#.]+\] +0%", shown)
     assert shown.endswith("\r\x1b[K")

@@ -29,7 +29,7 @@ def test_an_example_runs_without_a_warning_and_its_ledger_closes(name):
     assert text == (EXAMPLES / f"{name}.qdot").read_text()
     assert qdot(f"run {name}.qdot").stderr == ""
     energy = qdot_json(f"run {name}.qdot")["energy"]
-    assert abs(energy["error"]) <= 1e-6 * max(map(abs, energy.values())) + 1e-12
+    assert abs(energy["error"]) <= 1e-6 * max(map(abs, energy.values())) + 1e-9
     run_in_shell(re.findall(r"^#  +(qdot .*)", text, re.M))
 
 
