@@ -10,7 +10,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double least_floor = 1e-280;
 static const double outgrowth = 1e3;    // growing by this factor in one step is leaving zero
 static const double steep_power = 3.5;  // lower powers of t meet the tolerance by themselves
 static const double group_share = 1e-6; // of the group's scale
@@ -32,7 +31,7 @@ void qd_accuracy_create(qd_arena *arena, qd_method *method, double tolerance) {
 void qd_accuracy_reset(qd_method *method) {
   qd_accuracy *accuracy = &method->accuracy;
   for (int i = 0; i < method->n_packs * QD_WIDTH; i++) {
-    accuracy->floor[i] = least_floor;
+    accuracy->floor[i] = QD_LEAST_FLOOR;
     accuracy->birth[i] = NAN;
   }
   accuracy->n_emerging = 0;
@@ -69,13 +68,13 @@ void qd_accuracy_set_floors(qd_stepper *stepper, double t, const double *y, cons
   qd_accuracy *accuracy = &method->accuracy;
   measure_groups(stepper, y);
   for (int i = 0; i < method->ode.n; i++) {
-    bool at_zero = stepper->scale[i] < least_floor;
+    bool at_zero = stepper->scale[i] < QD_LEAST_FLOOR;
     if (isnan(accuracy->birth[i])) {
       if (!at_zero && fabs(y[i]) <= outgrowth * stepper->scale[i]) continue;
       accuracy->birth[i] = stepper->t;
       accuracy->n_emerging++;
     }
-    double floor = qd_max(time_floor(stepper, t, rate[i]), least_floor);
+    double floor = qd_max(time_floor(stepper, t, rate[i]), QD_LEAST_FLOOR);
     if (is_steep(t - accuracy->birth[i], y[i], rate[i])) floor = qd_max(borrowed_scale(method, i), floor);
     accuracy->floor[i] = floor;
   }
@@ -87,11 +86,11 @@ void qd_accuracy_settle(qd_stepper *stepper) {
     if (isnan(accuracy->birth[i])) continue;
     double scale = stepper->scale[i];
     double rate = stepper->rate[i];
-    bool growing = scale >= least_floor && fabs(stepper->y[i]) == scale;
+    bool growing = scale >= QD_LEAST_FLOOR && fabs(stepper->y[i]) == scale;
     bool steep = is_steep(stepper->t - accuracy->birth[i], scale, rate);
     if (growing && (steep || scale < time_floor(stepper, stepper->t, rate))) continue;
     accuracy->birth[i] = NAN;
-    accuracy->floor[i] = least_floor;
+    accuracy->floor[i] = QD_LEAST_FLOOR;
     accuracy->n_emerging--;
   }
 }

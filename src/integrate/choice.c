@@ -75,9 +75,8 @@ static void review_stiff(qd_stepper *stepper) {
   if (!pays && choice->steps > STIFF_INTERVAL) qd_choice_leave_stiff(stepper);
 }
 
-void qd_choice_observe(qd_stepper *stepper) {
-  qd_choice *choice = &stepper->method->choice;
-  if (qd_explicit_stiffness(stepper) >= suspect_product)
+void qd_choice_observe(qd_choice *choice, double product) {
+  if (product >= suspect_product)
     choice->suspicion += 2;
   else if (choice->suspicion > 0)
     choice->suspicion--;

@@ -1,17 +1,8 @@
 // The explicit method: Dormand and Prince's pair of order 8, with a dense output of order 7.
+#include "integrate/control.h"
 #include "integrate/stages.h"
 
-#include <float.h>
-#include <math.h>
-#include <string.h>
-
-static const double safety = 0.85;
-static const double most_growth = 10;
-static const double most_shrinkage = 0.1;
-
-// A run is given up after this many steps in a row that are each under `crawl_share` of it.
-static const double crawl_share = 1e-10;
-enum { CRAWL_LIMIT = 1000000, CRAWL_PER_UNDEFINED = 1000 };
+enum { CRAWL_PER_UNDEFINED = 1000 };
 
 void qd_explicit_create(qd_arena *arena, qd_method *method) {
   qd_explicit *rk = &method->rk;
@@ -37,7 +28,8 @@ QD_INLINE void take_stage(qd_stepper *stepper, int stage, double t, double h) {
   for (int i = 0, count = method->n_driving_packs; i < count; i++)
     rk.stage[i] =
         qd_stage_argument(stage, rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(newest + i));
-  qd_evaluate(stepper, t + qd_nodes[stage] * h, (double *)rk.stage, (double *)stage_rate(method, stage));
+  qd_evaluate(stepper, t + qd_stage_times[stage] * h, (double *)rk.stage,
+              (double *)stage_rate(method, stage));
 }
 
 // Fills `after` and the error estimates.
@@ -47,17 +39,12 @@ QD_INLINE void attempt(qd_stepper *stepper, double h) {
 
   const qd_explicit rk = stepper->method->rk;
   ptrdiff_t stride = stepper->method->n_packs;
-  const int last = QD_END_STAGE - 1;
+  const qd_pack *newest = stage_rate(stepper->method, QD_END_STAGE - 1);
   for (int i = 0; i < stride; i++) {
-    const qd_pack *k = rk.k + i;
-    qd_pack newest = qd_pack_gather(k + last * stride);
-    // The change is summed first, so that the state is rounded once.
-    qd_pack mean = qd_stage_sum(qd_couplings[QD_END_STAGE], last, k, stride);
-    qd_pack error5 = qd_stage_sum(qd_error5, last, k, stride);
-    qd_pack error3 = qd_stage_sum(qd_error3, last, k, stride);
-    rk.after[i] = rk.before[i] + h * (mean + qd_couplings[QD_END_STAGE][last] * newest);
-    rk.error5[i] = error5 + qd_error5[last] * newest;
-    rk.error3[i] = error3 + qd_error3[last] * newest;
+    qd_step_sums sums = qd_step_sum(rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(newest + i));
+    rk.after[i] = sums.after;
+    rk.error5[i] = sums.error5;
+    rk.error3[i] = sums.error3;
   }
 }
 
@@ -69,7 +56,7 @@ QD_INLINE qd_pack allowance(const qd_stepper *stepper, int i, double h) {
   return accuracy->tolerance * size + h * ((qd_pack *)accuracy->noise)[i];
 }
 
-// The square of the worst error over its allowance: e5^4 / (e5^2 + e3^2/100). NaN if the step is undefined.
+// The square of the worst error over its allowance; NaN if the step is undefined.
 QD_INLINE double squared_error(const qd_stepper *stepper, double h) {
   const qd_explicit *rk = &stepper->method->rk;
   qd_pack worst5 = {0};
@@ -81,13 +68,8 @@ QD_INLINE double squared_error(const qd_stepper *stepper, double h) {
     worst3 = qd_pack_max(worst3, qd_pack_abs(rk->error3[i]) * weight);
     poison += 0 * rk->after[i];
   }
-  double e5 = qd_min(qd_pack_largest(worst5), 1e50);
-  double e3 = qd_min(qd_pack_largest(worst3), 1e50);
-  return (e5 * e5) * (e5 * e5) / (e5 * e5 + 0.01 * e3 * e3 + 1e-100) + qd_pack_sum(poison);
+  return qd_squared_error(qd_pack_largest(worst5), qd_pack_largest(worst3)) + qd_pack_sum(poison);
 }
-
-// The error goes as h^8.
-QD_INLINE double step_factor(double squared) { return safety / sqrt(sqrt(sqrt(sqrt(squared + 1e-100)))); }
 
 static void set_floors(qd_stepper *stepper, double t) {
   const qd_method *method = stepper->method;
@@ -96,13 +78,11 @@ static void set_floors(qd_stepper *stepper, double t) {
 }
 
 // Judges a step that failed the test again, in case it only asked the impossible.
-QD_VECTORIZED static double reconsider(qd_stepper *stepper, double t, double squared, bool repeated) {
+QD_VECTORIZED static double reconsider(qd_stepper *stepper, double t) {
   qd_method *method = stepper->method;
   double h = t - stepper->t;
-  bool is_narrow_miss = squared < 1e4 && !repeated && !method->accuracy.noisy;
-  if (++method->rk.rejections % 8 != 0 && is_narrow_miss) return squared;
   set_floors(stepper, t);
-  squared = squared_error(stepper, h);
+  double squared = squared_error(stepper, h);
   if (squared <= 1) return squared;
   qd_accuracy_measure_noise(method, t, (double *)method->rk.after);
   squared = squared_error(stepper, h);
@@ -154,7 +134,7 @@ QD_INLINE bool close_step(qd_stepper *stepper, double t) {
   return qd_pack_sum(poison) == 0;
 }
 
-QD_INLINE void accept(qd_stepper *stepper, double t) {
+QD_INLINE void accept(qd_stepper *stepper) {
   qd_method *method = stepper->method;
   const qd_pack *after = method->rk.after;
   const qd_pack *rate = stage_rate(method, QD_END_STAGE);
@@ -164,20 +144,6 @@ QD_INLINE void accept(qd_stepper *stepper, double t) {
     ((qd_pack *)stepper->rate)[i] = rate[i];
     scale[i] = qd_pack_max(scale[i], qd_pack_abs(after[i]));
   }
-  bool crawling = t - stepper->t < crawl_share * method->span;
-  method->crawl = crawling ? method->crawl + 1 : 0;
-  stepper->t_before = stepper->t;
-  stepper->t = t;
-}
-
-QD_INLINE void plan_next_step(qd_explicit *rk, double h, double factor, bool rejected) {
-  if (factor >= most_growth) {
-    // A step that was cut short by a limit says nothing against the longer one.
-    rk->h = rejected ? h : qd_max(most_growth * h, rk->h);
-    return;
-  }
-  rk->h = h * (rejected ? qd_min(factor, 1) : factor);
-  if (factor < 2) rk->h_limited = rk->h;
 }
 
 QD_VECTORIZED static qd_step_result take_step(qd_stepper *stepper, double t_limit) {
@@ -189,24 +155,23 @@ QD_VECTORIZED static qd_step_result take_step(qd_stepper *stepper, double t_limi
   }
   rk->has_dense = false;
   rk->h = qd_min(rk->h, qd_longest_step(stepper));
-  double shortest = 4 * DBL_EPSILON * qd_max(fabs(stepper->t), 1e-30 * method->span);
-
-  for (bool rejected = false; rk->h >= shortest && method->crawl < CRAWL_LIMIT; rejected = true) {
-    double t = stepper->t + 1.01 * rk->h < t_limit ? stepper->t + rk->h : t_limit;
+  for (bool rejected = false; qd_is_worth_trying(stepper, rk->h); rejected = true) {
+    double t = qd_step_end(stepper, rk->h, t_limit);
     double h = t - stepper->t;
     attempt(stepper, h);
     if (method->accuracy.n_emerging > 0) set_floors(stepper, t);
     double squared = squared_error(stepper, h);
-    if (squared > 1) squared = reconsider(stepper, t, squared, rejected);
-    double factor = step_factor(squared);
+    if (squared > 1 && (rejected || !qd_is_plain_rejection(method, squared)))
+      squared = reconsider(stepper, t);
+    double factor = qd_step_factor(squared);
     if (squared <= 1 && close_step(stepper, t)) {
-      accept(stepper, t);
-      plan_next_step(rk, h, factor, rejected);
+      accept(stepper);
+      qd_conclude_step(stepper, t, factor, rejected);
       return QD_STEP_DONE;
     }
     bool undefined = !(squared > 1);
     if (undefined) method->crawl += CRAWL_PER_UNDEFINED;
-    rk->h = qd_min(h, rk->h) * (undefined ? most_shrinkage : qd_max(factor, most_shrinkage));
+    rk->h = qd_min(h, rk->h) * (undefined ? qd_most_shrinkage : qd_max(factor, qd_most_shrinkage));
   }
   return give_up(stepper);
 }
@@ -241,20 +206,19 @@ QD_VECTORIZED static void interpolate(qd_stepper *stepper, double t, double *y) 
 
 void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y) { interpolate(stepper, t, y); }
 
-// The last two stages are both at the end of the step, so their difference shows df/dy alone (Hairer and
-// Wanner, Solving Ordinary Differential Equations II, IV.2).
-double qd_explicit_stiffness(const qd_stepper *stepper) {
+QD_VECTORIZED static double stiffness(const qd_stepper *stepper) {
   const qd_method *method = stepper->method;
-  const double *y = (double *)method->rk.after;
-  const double *other_y = (double *)method->rk.stage;
-  const double *rate = (double *)stage_rate(method, QD_END_STAGE);
-  const double *other_rate = (double *)stage_rate(method, QD_END_STAGE - 1);
-  double rate_change = 0;
-  double change = 0;
-  for (int i = 0; i < method->ode.n_driving; i++) {
-    double weight = 1 / qd_max(stepper->scale[i], method->accuracy.floor[i]);
-    rate_change = qd_max(rate_change, fabs(rate[i] - other_rate[i]) * weight);
-    change = qd_max(change, fabs(y[i] - other_y[i]) * weight);
+  const qd_explicit *rk = &method->rk;
+  const qd_pack *end_rate = stage_rate(method, QD_END_STAGE);
+  const qd_pack *last_rate = stage_rate(method, QD_END_STAGE - 1);
+  qd_stiffness_sums sums = {0};
+  for (int i = 0; i < method->n_driving_packs; i++) {
+    qd_mask drives = (qd_mask){0, 1, 2, 3} < method->ode.n_driving - QD_WIDTH * i;
+    qd_pack scale = qd_pack_max(((qd_pack *)stepper->scale)[i], ((qd_pack *)method->accuracy.floor)[i]);
+    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], rk->after[i] - rk->stage[i],
+                     qd_pack_select(drives, scale, qd_splat(INFINITY)));
   }
-  return change > 0 ? (stepper->t - stepper->t_before) * rate_change / change : 0;
+  return (stepper->t - stepper->t_before) * qd_pack_largest(sums.rate_change) / qd_pack_largest(sums.change);
 }
+
+double qd_explicit_stiffness(const qd_stepper *stepper) { return stiffness(stepper); }

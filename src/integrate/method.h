@@ -8,6 +8,8 @@
 
 enum { QD_DENSE_TERMS = 3 + QD_DENSE_ROWS };
 
+#define QD_LEAST_FLOOR 1e-280
+
 // What each variable's error is held to: tolerance * max(scale, floor) + step * noise.
 typedef struct {
   double tolerance;
@@ -95,7 +97,7 @@ void qd_accuracy_forget_noise(qd_method *method);
 void qd_explicit_create(qd_arena *arena, qd_method *method);
 qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit);
 void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y);
-// The last step times the largest eigenvalue of df/dy, roughly.
+// The last step times the largest eigenvalue of df/dy, roughly; NaN if nothing moved.
 double qd_explicit_stiffness(const qd_stepper *stepper);
 
 // ---- stiff.c ----
@@ -116,8 +118,8 @@ double qd_stiff_entry_cost(const qd_stiff *stiff);
 // ---- choice.c ----
 
 void qd_choice_reset(qd_method *method);
-// Looks for stiffness in the explicit step just taken.
-void qd_choice_observe(qd_stepper *stepper);
+// Takes note of an explicit step's stiffness.
+void qd_choice_observe(qd_choice *choice, double product);
 static inline bool qd_choice_is_due(const qd_choice *choice) {
   return choice->stiff || choice->suspicion >= 2 * choice->patience;
 }

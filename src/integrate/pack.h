@@ -31,6 +31,15 @@ QD_INLINE qd_pack qd_pack_select(qd_mask which, qd_pack yes, qd_pack no) {
 // b where either is NaN.
 QD_INLINE qd_pack qd_pack_max(qd_pack a, qd_pack b) { return qd_pack_select(a > b, a, b); }
 
+QD_INLINE qd_pack qd_pack_min(qd_pack a, qd_pack b) { return qd_pack_select(a < b, a, b); }
+
+// Bit i is set if the mask is in its place i.
+QD_INLINE unsigned qd_mask_bits(qd_mask mask) {
+  mask &= (qd_mask){1, 2, 4, 8};
+  mask |= __builtin_shufflevector(mask, mask, 2, 3, 0, 1);
+  return (unsigned)(mask[0] | mask[1]);
+}
+
 QD_INLINE double qd_max(double a, double b) { return a > b ? a : b; }
 QD_INLINE double qd_min(double a, double b) { return a < b ? a : b; }
 

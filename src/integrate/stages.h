@@ -22,6 +22,32 @@ QD_INLINE qd_pack qd_stage_argument(int stage, qd_pack y, qd_pack h, const qd_pa
   return y + (h * qd_couplings[stage][stage - 1]) * newest;
 }
 
+typedef struct {
+  qd_pack after;
+  qd_pack error5, error3; // per unit of time
+} qd_step_sums;
+
+// The change is summed before it is added, so that the state is rounded once.
+QD_INLINE qd_step_sums qd_step_sum(qd_pack y, qd_pack h, const qd_pack *k, ptrdiff_t stride, qd_pack newest) {
+  const int last = QD_END_STAGE - 1;
+  const double *weights = qd_couplings[QD_END_STAGE];
+  return (qd_step_sums){y + h * (qd_stage_sum(weights, last, k, stride) + weights[last] * newest),
+                        qd_stage_sum(qd_error5, last, k, stride) + qd_error5[last] * newest,
+                        qd_stage_sum(qd_error3, last, k, stride) + qd_error3[last] * newest};
+}
+
+// The last two stages are both at the end of the step, so the ratio of their differences shows the size of
+// df/dy (Hairer and Wanner, Solving Ordinary Differential Equations II, IV.2).
+typedef struct {
+  qd_pack rate_change, change;
+} qd_stiffness_sums;
+
+QD_INLINE void qd_stiffness_add(qd_stiffness_sums *sums, qd_pack rate_change, qd_pack change, qd_pack scale) {
+  qd_pack weight = 1 / scale;
+  sums->rate_change = qd_pack_max(sums->rate_change, qd_pack_abs(rate_change) * weight);
+  sums->change = qd_pack_max(sums->change, qd_pack_abs(change) * weight);
+}
+
 QD_INLINE void qd_dense_fit(qd_pack *terms, qd_pack before, qd_pack after, qd_pack h, const qd_pack *k,
                             ptrdiff_t stride) {
   qd_pack change = after - before;

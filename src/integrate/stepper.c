@@ -65,7 +65,7 @@ static qd_step_result step_explicitly(qd_stepper *stepper, double t_limit) {
     qd_accuracy_measure_noise(method, stepper->t, stepper->y);
   qd_step_result result = qd_explicit_step(stepper, t_limit);
   if (result == QD_STEP_DONE && stepper->steps % QD_REVIEW_INTERVAL == QD_REVIEW_INTERVAL - 1)
-    qd_choice_observe(stepper);
+    qd_choice_observe(&method->choice, qd_explicit_stiffness(stepper));
   return result;
 }
 

@@ -18,7 +18,6 @@ enum {
   MOST_THREADS = 1024,
   SLOTS_PER_THREAD = 8,
   SMALLEST_BLOCK = 8,
-  LARGEST_BLOCK = 512,
   MOST_BLOCK_VALUES = 1 << 15,
 };
 
@@ -115,7 +114,7 @@ static void compute_next_block(schedule *s, qd_worker *worker) {
 
   pthread_mutex_lock(&s->lock);
   own->done = status == QDOT_OK;
-  s->block_size = (int)fmax(fmin(fitting, LARGEST_BLOCK), SMALLEST_BLOCK);
+  s->block_size = (int)fmax(fmin(fitting, QD_LARGEST_BLOCK), SMALLEST_BLOCK);
 }
 
 static void wait_for_change(schedule *s) {
@@ -155,7 +154,7 @@ static qdot_status allocate(void *context) {
     QD_PUSH(sweep->arena, sweep->workers, qd_worker_create(sweep->arena, sweep));
   s->arena = qd_arena_child(sweep->arena);
   s->n_slots = s->team.size == 1 ? 1 : SLOTS_PER_THREAD * s->team.size;
-  s->capacity = (int)fmin(LARGEST_BLOCK, ceil((double)MOST_BLOCK_VALUES / sweep->info.n_columns));
+  s->capacity = (int)fmin(QD_LARGEST_BLOCK, ceil((double)MOST_BLOCK_VALUES / sweep->info.n_columns));
   s->ring = QD_NEW(s->arena, slot, s->n_slots);
   for (int i = 0; i < s->n_slots; i++)
     s->ring[i].block = (qd_block){.values = QD_NEW(s->arena, double, s->capacity * sweep->info.n_columns),

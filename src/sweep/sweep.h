@@ -2,6 +2,7 @@
 #pragma once
 
 #include "qdot/balance.h"
+#include "sweep/convoy.h"
 #include "sweep/design.h"
 
 // How a varied input gets into a run.
@@ -35,12 +36,14 @@ typedef struct qd_variant {
   int *inputs;    // [n_varied] in its own model; -1 for the structural ones
   const qdot_model *model;
   const qdot_program *program; // NULL unless the sweep runs in time
+  const qd_convoy_code *code;
   const qdot_column *columns;
   int n_columns;
   double t_end;
 
   // For one thread.
-  qdot_sim *sim;
+  qdot_sim *sims[QD_WIDTH];
+  qd_convoy *convoy;
   qdot_balance *balance;
 } qd_variant;
 
@@ -53,6 +56,8 @@ bool qd_variant_fits(const qdot_sweep *sweep, const qd_variant *variant, const d
 qdot_model *qd_model_with_value(qd_arena *arena, const qdot_model *model, const char *name, double value);
 
 // ---- worker.c ----
+
+enum { QD_LARGEST_BLOCK = 512 };
 
 typedef struct {
   int64_t first;

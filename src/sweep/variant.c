@@ -54,6 +54,7 @@ static qdot_status compile(const variant_job *job) {
   if (first && qd_variant_fits(job->sweep, first, job->values)) {
     job->variant->model = first->model;
     job->variant->program = first->program;
+    job->variant->code = first->code;
     return QDOT_OK;
   }
   qdot_status status = make_model(job);
@@ -62,10 +63,12 @@ static qdot_status compile(const variant_job *job) {
   status = qdot_program_create(job->variant->model, &job->sweep->request, &program, job->messages);
   qd_arena_defer(job->arena, free_program, program);
   job->variant->program = program;
-  return status;
+  bool takes_steps = job->sweep->t > 0 || job->sweep->request.until;
+  if (status != QDOT_OK || !takes_steps) return status;
+  return qd_convoy_compile(program, &job->variant->code, job->messages);
 }
 
-static qdot_status make_sim(const variant_job *job) {
+static qdot_status make_convoy(const variant_job *job) {
   const qdot_sweep *sweep = job->sweep;
   qd_variant *variant = job->variant;
   bool to_the_end = sweep->request.until && sweep->t == 0;
@@ -75,9 +78,13 @@ static qdot_status make_sim(const variant_job *job) {
   options.tolerance = sweep->tolerance;
   options.duration = variant->t_end;
   options.progress = job->progress;
-  qdot_status status = qdot_sim_create(variant->program, &options, &variant->sim, job->messages);
-  qd_arena_defer(job->arena, free_sim, variant->sim);
-  return status;
+  for (int lane = 0; lane < QD_WIDTH; lane++) {
+    qdot_status status = qdot_sim_create(variant->program, &options, &variant->sims[lane], job->messages);
+    if (status != QDOT_OK) return status;
+    qd_arena_defer(job->arena, free_sim, variant->sims[lane]);
+  }
+  variant->convoy = qd_convoy_create(job->arena, variant->code, variant->sims, variant->t_end);
+  return QDOT_OK;
 }
 
 static qdot_status make_balance(const variant_job *job) {
@@ -107,7 +114,7 @@ static qdot_status make_variant(void *context) {
     variant->inputs[i] = qdot_model_find_input(variant->model, sweep->info.variations[i].name, job->messages);
     if (variant->inputs[i] < 0) return QDOT_BAD_MODEL;
   }
-  status = sweep->kind == QDOT_SWEEP_RUN ? make_sim(job) : make_balance(job);
+  status = sweep->kind == QDOT_SWEEP_RUN ? make_convoy(job) : make_balance(job);
   if (status != QDOT_OK || !sweep->first_variant || variant->n_columns == sweep->first_variant->n_columns)
     return status;
   qd_error(job->messages, QD_NOWHERE, "the expressions have other components than in the other runs");

@@ -11,22 +11,28 @@ struct qd_worker {
   const qdot_sweep *sweep;
   qd_variant *variants[VARIANTS_KEPT];
   int n_variants;
-  qdot_messages *messages;
   qdot_progress keep_going;
+  qdot_messages *messages[QD_WIDTH]; // of the run in each lane
+
+  qd_block *block;
+  bool is_taken[QD_LARGEST_BLOCK];
+  qdot_status status; // what ends the whole block
 };
 
 static void release(void *resource) {
   qd_worker *worker = resource;
   for (int i = 0; i < worker->n_variants; i++) qd_variant_free(worker->variants[i]);
-  qdot_messages_free(worker->messages);
+  for (int lane = 0; lane < QD_WIDTH; lane++) qdot_messages_free(worker->messages[lane]);
 }
 
 qd_worker *qd_worker_create(qd_arena *arena, const qdot_sweep *sweep) {
   qd_worker *worker = QD_NEW(arena, qd_worker, 1);
   worker->sweep = sweep;
   qd_arena_defer(arena, release, worker);
-  worker->messages = qdot_messages_create();
-  if (!worker->messages) qd_arena_escape(arena, QDOT_NO_MEMORY);
+  for (int lane = 0; lane < QD_WIDTH; lane++) {
+    worker->messages[lane] = qdot_messages_create();
+    if (!worker->messages[lane]) qd_arena_escape(arena, QDOT_NO_MEMORY);
+  }
   return worker;
 }
 
@@ -43,10 +49,10 @@ static qdot_status find_variant(qd_worker *worker, const double *values, qd_vari
   }
   if (worker->n_variants == VARIANTS_KEPT) qd_variant_free(worker->variants[--worker->n_variants]);
   qdot_status status = qd_variant_create(worker->sweep, values, (qdot_progress){keeps_going, worker}, variant,
-                                         worker->messages);
+                                         worker->messages[0]);
   if (status != QDOT_OK) return status;
   worker->variants[worker->n_variants++] = *variant;
-  qdot_messages_clear(worker->messages); // a run's message must not depend on whether it was the first
+  qdot_messages_clear(worker->messages[0]); // a run's message must not depend on whether it was the first
   return QDOT_OK;
 }
 
@@ -80,53 +86,92 @@ static qdot_status finish_run(const qdot_sweep *sweep, qdot_sim *sim, double *ro
   return qdot_sim_read(sim, row + sweep->info.n_varied, messages);
 }
 
-static qdot_status simulate(const qdot_sweep *sweep, const qd_variant *variant, double *row,
-                            qdot_messages *messages) {
-  qdot_status status = start_run(sweep, variant, variant->sim, row, messages);
-  if (status == QDOT_OK && variant->t_end > 0)
-    status = qdot_sim_advance(variant->sim, variant->t_end, messages);
-  return status == QDOT_OK ? finish_run(sweep, variant->sim, row, messages) : status;
-}
-
 static const char *first_message(const qdot_messages *messages, qdot_severity severity) {
   for (int i = 0; i < qdot_messages_count(messages); i++)
     if (qdot_messages_at(messages, i)->severity == severity) return qdot_messages_at(messages, i)->text;
   return severity == QDOT_ERROR ? "failed" : NULL;
 }
 
-static double *row_of(const qdot_sweep *sweep, const qd_block *block, int index) {
-  return block->values + (size_t)index * (size_t)sweep->info.n_columns;
+static double *row_of(const qd_worker *worker, int index) {
+  return worker->block->values + (size_t)index * (size_t)worker->sweep->info.n_columns;
 }
 
-// Enters how a run ended, and clears its messages. Returns what must end the whole sweep.
-static qdot_status record(const qdot_sweep *sweep, qd_block *block, int index, qdot_status status,
-                          qdot_messages *messages) {
+// Enters how a run ended, and clears its messages.
+static void record(qd_worker *worker, int index, qdot_status status, qdot_messages *messages) {
+  const qdot_sweep_info *info = &worker->sweep->info;
+  qd_block *block = worker->block;
   bool failed = block->failed[index] = status != QDOT_OK;
-  for (int i = sweep->info.n_varied; failed && i < sweep->info.n_columns; i++)
-    row_of(sweep, block, index)[i] = NAN;
+  for (int i = info->n_varied; failed && i < info->n_columns; i++) row_of(worker, index)[i] = NAN;
   const char *text = first_message(messages, failed ? QDOT_ERROR : QDOT_WARNING);
   block->messages[index] = text ? strdup(text) : NULL;
   qdot_messages_clear(messages);
-  if (text && !block->messages[index]) return QDOT_NO_MEMORY;
-  return status == QDOT_NO_MEMORY || status == QDOT_CANCELLED ? status : QDOT_OK;
+  if (text && !block->messages[index]) status = QDOT_NO_MEMORY;
+  if (status == QDOT_NO_MEMORY || status == QDOT_CANCELLED) worker->status = status;
 }
 
-static qdot_status compute_run(qd_worker *worker, qd_block *block, int index) {
-  const qdot_sweep *sweep = worker->sweep;
-  double *row = row_of(sweep, block, index);
-  qd_variant *variant = NULL;
-  qdot_status status = find_variant(worker, row, &variant);
-  if (status == QDOT_OK)
-    status = (variant->balance ? solve_balance : simulate)(sweep, variant, row, worker->messages);
-  return record(sweep, block, index, status, worker->messages);
+// Takes the next run from *index on that is for this variant. False if there is none.
+static bool take_run(qd_worker *worker, const qd_variant *variant, int *index) {
+  if (worker->status == QDOT_OK && !keeps_going(worker, 0)) worker->status = QDOT_CANCELLED;
+  for (; *index < worker->block->count && worker->status == QDOT_OK; ++*index) {
+    if (worker->is_taken[*index] || !qd_variant_fits(worker->sweep, variant, row_of(worker, *index)))
+      continue;
+    return worker->is_taken[*index] = true;
+  }
+  return false;
+}
+
+static void balance_all(qd_worker *worker, const qd_variant *variant, int index) {
+  qdot_messages *messages = worker->messages[0];
+  while (take_run(worker, variant, &index))
+    record(worker, index, solve_balance(worker->sweep, variant, row_of(worker, index), messages), messages);
+}
+
+// Starts the next run that can be started in a lane, and returns its index.
+static int fill_lane(qd_worker *worker, const qd_variant *variant, int lane, int *index) {
+  qdot_messages *messages = worker->messages[lane];
+  while (take_run(worker, variant, index)) {
+    qdot_status status =
+        start_run(worker->sweep, variant, variant->sims[lane], row_of(worker, *index), messages);
+    if (status == QDOT_OK) {
+      qd_convoy_add(variant->convoy, lane);
+      break;
+    }
+    record(worker, *index, status, messages);
+  }
+  return *index;
+}
+
+static void simulate_all(qd_worker *worker, const qd_variant *variant, int index) {
+  int in_lane[QD_WIDTH];
+  for (int lane = 0; lane < QD_WIDTH; lane++) in_lane[lane] = fill_lane(worker, variant, lane, &index);
+  qdot_status status = QDOT_OK;
+  for (int lane; (lane = qd_convoy_advance(variant->convoy, &status)) >= 0;) {
+    qdot_messages *messages = worker->messages[lane];
+    if (status == QDOT_OK)
+      status = finish_run(worker->sweep, variant->sims[lane], row_of(worker, in_lane[lane]), messages);
+    record(worker, in_lane[lane], status, messages);
+    in_lane[lane] = fill_lane(worker, variant, lane, &index);
+  }
 }
 
 qdot_status qd_worker_compute(qd_worker *worker, qd_block *block, qdot_progress keep_going) {
   worker->keep_going = keep_going;
-  for (int i = 0; i < block->count; i++)
-    qd_design_inputs(&worker->sweep->design, block->first + i, row_of(worker->sweep, block, i));
-  qdot_status status = QDOT_OK;
-  for (int i = 0; i < block->count && status == QDOT_OK; i++)
-    status = keeps_going(worker, 0) ? compute_run(worker, block, i) : QDOT_CANCELLED;
-  return status;
+  worker->block = block;
+  worker->status = QDOT_OK;
+  for (int i = 0; i < block->count; i++) {
+    qd_design_inputs(&worker->sweep->design, block->first + i, row_of(worker, i));
+    worker->is_taken[i] = false;
+  }
+  for (int i = 0; i < block->count && worker->status == QDOT_OK; i++) {
+    if (worker->is_taken[i]) continue;
+    qd_variant *variant = NULL;
+    qdot_status status = find_variant(worker, row_of(worker, i), &variant);
+    if (status == QDOT_OK)
+      (variant->balance ? balance_all : simulate_all)(worker, variant, i);
+    else
+      record(worker, i, status, worker->messages[0]);
+    worker->is_taken[i] = true;
+    if (!keeps_going(worker, 0)) return QDOT_CANCELLED;
+  }
+  return worker->status;
 }

@@ -1,0 +1,61 @@
+// The choice of DOP853's steps, for one run alone and for runs in lanes.
+#pragma once
+
+#include "integrate/method.h"
+
+#include <float.h>
+#include <math.h>
+
+static const double qd_safety = 0.85;
+static const double qd_most_growth = 10;
+static const double qd_most_shrinkage = 0.1;
+
+// A run is given up after this many steps in a row that are each under this share of it.
+static const double qd_crawl_share = 1e-10;
+enum { QD_CRAWL_LIMIT = 1000000 };
+
+// From the worst estimates of order 5 and 3, each over its allowance, the square of the error of order 8.
+QD_INLINE double qd_squared_error(double e5, double e3) {
+  double square5 = qd_min(e5, 1e50) * qd_min(e5, 1e50);
+  double tenth3 = 0.1 * qd_min(e3, 1e50);
+  return square5 * square5 / (square5 + (tenth3 * tenth3 + 1e-100));
+}
+
+// The error goes as h^8.
+QD_INLINE double qd_step_factor(double squared) {
+  return qd_safety / sqrt(sqrt(sqrt(sqrt(squared + 1e-100))));
+}
+
+// Whether a step of this size gets the run anywhere.
+QD_INLINE bool qd_is_worth_trying(const qd_stepper *stepper, double h) {
+  const qd_method *method = stepper->method;
+  return h >= 4 * DBL_EPSILON * qd_max(fabs(stepper->t), 1e-30 * method->span) &&
+         method->crawl < QD_CRAWL_LIMIT;
+}
+
+QD_INLINE double qd_step_end(const qd_stepper *stepper, double h, double t_limit) {
+  return 1.01 * h < t_limit - stepper->t ? stepper->t + h : t_limit;
+}
+
+// Whether the first rejection of a step is an everyday one. Now and then even such a one is looked into.
+QD_INLINE bool qd_is_plain_rejection(const qd_method *method, double squared) {
+  return squared < 1e4 && !method->accuracy.noisy && method->rk.rejections % 16 != 15;
+}
+
+// Moves the stepper's time on to t, and plans the next step.
+QD_INLINE void qd_conclude_step(qd_stepper *stepper, double t, double factor, bool rejected) {
+  qd_method *method = stepper->method;
+  qd_explicit *rk = &method->rk;
+  double h = t - stepper->t;
+  method->crawl = h < qd_crawl_share * method->span ? method->crawl + 1 : 0;
+  stepper->t_before = stepper->t;
+  stepper->t = t;
+  rk->rejections += rejected;
+  if (factor >= qd_most_growth) {
+    // A step that was cut short by a limit says nothing against the longer one.
+    rk->h = rejected ? h : qd_max(qd_most_growth * h, rk->h);
+    return;
+  }
+  rk->h = h * (rejected ? qd_min(factor, 1) : factor);
+  if (factor < 2) rk->h_limited = rk->h;
+}
