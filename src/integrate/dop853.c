@@ -106,8 +106,13 @@ static int worst_variable(const qd_stepper *stepper) {
   return worst;
 }
 
-static qd_step_result give_up(qd_stepper *stepper) {
+// Finds the cause from an attempt of its own, the shortest that the time can resolve or the last that failed.
+__attribute__((cold)) static qd_step_result give_up(qd_stepper *stepper) {
   const qd_method *method = stepper->method;
+  double h = qd_max(method->rk.h / qd_most_shrinkage, 4 * DBL_EPSILON * fabs(stepper->t));
+  attempt(stepper, h);
+  qd_evaluate(stepper, stepper->t + h, (double *)method->rk.after,
+              (double *)stage_rate(method, QD_END_STAGE));
   for (int i = 0; i < method->ode.n; i++) {
     stepper->culprit = i;
     if (fabs(stepper->y[i]) > 1e150) return QD_STEP_VANISHED; // it, or its square, overflows

@@ -45,6 +45,27 @@ qd_bernstein qd_bernstein_fit(const double values[QD_NODES], double *error) {
   return p;
 }
 
+QD_VECTORIZED void qd_bernstein_fit_lanes(const qd_pack values[QD_NODES], qd_pack coefficients[QD_NODES],
+                                          qd_pack *error) {
+  qd_pack rise[QD_DEGREE], seventh = {0}, eighth = {0};
+#pragma GCC unroll 8
+  for (int i = 0; i < QD_DEGREE; i++) {
+    rise[i] = values[i + 1] - values[0];
+    qd_pack term = (i % 2 ? rise[i] : -rise[i]) * ((i == QD_DEGREE - 1 ? 0.5 : 1) / QD_DEGREE);
+    eighth += term;
+    seventh += term * (2 * (2 * qd_nodes[i + 1] - 1));
+  }
+  coefficients[0] = values[0];
+  coefficients[QD_DEGREE] = values[QD_DEGREE];
+  for (int k = 1; k < QD_DEGREE; k++) {
+    qd_pack sum = {0};
+#pragma GCC unroll 8
+    for (int i = 0; i < QD_DEGREE; i++) sum += from_values[k - 1][i] * rise[i];
+    coefficients[k] = values[0] + sum;
+  }
+  *error = qd_pack_abs(eighth) + 0.1 * qd_pack_abs(seventh);
+}
+
 // Raised to the same degree.
 qd_bernstein qd_bernstein_derivative(const qd_bernstein *p) {
   qd_bernstein d;

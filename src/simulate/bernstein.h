@@ -2,6 +2,8 @@
 // no more often than they do, so crossings are found without any being missed.
 #pragma once
 
+#include "integrate/pack.h"
+
 #include <stdbool.h>
 
 enum { QD_DEGREE = 8, QD_NODES = QD_DEGREE + 1 };
@@ -15,6 +17,8 @@ extern const double qd_nodes[QD_NODES];
 
 // The polynomial through values at the nodes, and an estimate of how far the function is from it.
 qd_bernstein qd_bernstein_fit(const double values[QD_NODES], double *error);
+// The same for a polynomial in each lane.
+void qd_bernstein_fit_lanes(const qd_pack values[QD_NODES], qd_pack coefficients[QD_NODES], qd_pack *error);
 qd_bernstein qd_bernstein_derivative(const qd_bernstein *p);
 qd_bernstein qd_bernstein_negated(const qd_bernstein *p);
 double qd_bernstein_value(const qd_bernstein *p, double x, double *slope);

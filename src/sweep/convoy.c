@@ -101,6 +101,12 @@ qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_si
 
 // ---- Between a sim and its lane ----
 
+// Whether qd_finish_step has work to do in this mode, or the limit of the steps moves on with each.
+static bool must_see_every_step(const qdot_sim *sim, double limit) {
+  return sim->n_held > 0 || !sim->has_regular_inertia || sim->has_plane_slips ||
+         sim->program->extremes.count > 0 || limit < fmin(sim->horizon, sim->next_clock) || sim->caution > 0;
+}
+
 static bool board(qd_convoy *convoy, int lane) {
   lane_run *run = &convoy->runs[lane];
   const qdot_sim *sim = run->sim;
@@ -114,7 +120,7 @@ static bool board(qd_convoy *convoy, int lane) {
   qd_screen_enter(convoy->screen, lane, sim);
   convoy->riding |= 1U << lane;
   convoy->watching |= (unsigned)(sim->watched.count > 0) << lane;
-  convoy->tended |= (unsigned)qd_sim_tends_each_step(sim) << lane;
+  convoy->tended |= (unsigned)must_see_every_step(sim, run->limit) << lane;
   return true;
 }
 

@@ -75,7 +75,8 @@ QD_INLINE qd_mask stays_inside(const qd_screen *screen, int watch, qd_mask candi
   if (!qd_mask_bits(candidates & ~inside)) return candidates;
 
   qd_pack coefficients[QD_NODES];
-  qd_pack error = qd_bernstein_fit_lanes(values, coefficients);
+  qd_pack error;
+  qd_bernstein_fit_lanes(values, coefficients, &error);
   qd_mask is_faithful = error <= 10 * qd_max(screen->tolerance, 1e-12) * magnitude;
   qd_pack margin = qd_pack_select(is_faithful, qd_splat(0), 4 * error);
   extent(coefficients, &least, &most);
