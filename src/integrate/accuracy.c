@@ -13,12 +13,12 @@
 static const double outgrowth = 1e3;    // growing by this factor in one step is leaving zero
 static const double steep_power = 3.5;  // lower powers of t meet the tolerance by themselves
 static const double group_share = 1e-6; // of the group's scale
-static const double noise_margin = 32;  // the error estimate sums the noise of its stages
+static const double noise_margin = 128; // the error estimate sums the noise of its stages
 
 void qd_accuracy_create(qd_arena *arena, qd_method *method, double tolerance) {
   qd_accuracy *accuracy = &method->accuracy;
   // The errors of many steps add up.
-  accuracy->tolerance = fmax(tolerance / 10, 2 * DBL_EPSILON);
+  accuracy->tolerance = fmax(tolerance / 2, 8 * DBL_EPSILON);
   accuracy->floor = qd_padded_array(arena, method);
   accuracy->noise = qd_padded_array(arena, method);
   accuracy->birth = qd_padded_array(arena, method);

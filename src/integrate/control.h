@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-static const double qd_safety = 0.85;
+static const double qd_safety = 0.7; // low enough that few steps are rejected, which is cheaper overall
 static const double qd_most_growth = 10;
 static const double qd_most_shrinkage = 0.1;
 

@@ -54,7 +54,7 @@ qd_stiff *qd_stiff_create(qd_arena *arena, qd_stepper *stepper) {
   stiff->stepper = stepper;
   stiff->band = qd_band_find(arena, &method->ode);
   // At order 5 there are many more steps for errors to add up over.
-  stiff->tolerance = fmax(method->accuracy.tolerance / 100, 1e-14);
+  stiff->tolerance = fmax(method->accuracy.tolerance / 500, 1e-14);
   stiff->offset = qd_padded_array(arena, method);
   stiff->y = qd_padded_array(arena, method);
   stiff->rate = qd_padded_array(arena, method);
@@ -93,7 +93,7 @@ static double allowance(const qd_stiff *stiff, int i) {
   // Noise builds up only for as long as the variable remembers it.
   double memory = stiff->h / (1 + stiff->h * stiff->decay[i]);
   return stiff->tolerance * fmax(stiff->stepper->scale[i], accuracy->floor[i]) +
-         memory * accuracy->noise[i] / 4;
+         memory * accuracy->noise[i] / 16;
 }
 
 static int give_weights(N_Vector state, N_Vector weights, void *context) {
