@@ -43,7 +43,7 @@ void qd_report_unbalanced(qd_problem *p, qd_pose *pose, const char *failure) {
     const qd_part *part = qd_row_part(s, (root - s->first.position) % s->n_rows);
     qd_error(s->messages, part->span, "%s: the forces cannot balance while '%s' holds", failure, part->label);
   } else if (root < s->first.extra) {
-    int row = root < s->first.excess ? root - s->first.sliding
+    int row = root < s->first.excess ? (root - s->first.sliding) % s->n_rows
                                      : s->model->frictions.at[root - s->first.excess].first_row;
     const qd_part *part = qd_row_part(s, row);
     qd_error(s->messages, part->span, "%s: the friction of '%s' cannot balance the forces", failure,

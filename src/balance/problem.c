@@ -130,6 +130,13 @@ void qd_pose_copy(const qd_study *s, const qd_pose *from, qd_pose *to) {
   memcpy(to->rows, from->rows, (size_t)s->n_rows);
 }
 
+double qd_greatest_work(const qd_study *s, const qd_pose *pose) {
+  double work = 0;
+  for (int i = 0; i < s->n_rows; i++)
+    work = fmax(work, fabs(pose->point[qd_slot(s, QD_FORCE, i)]) * s->travel[i]);
+  return work;
+}
+
 void qd_pose_start(const qd_problem *p, qd_pose *pose) {
   const qd_study *s = p->study;
   qd_vec_copy(s->slots.size, s->origin, pose->point);
@@ -149,9 +156,12 @@ static void evaluate(void *context, const double *x, double *values, double *siz
   const qd_ints *equations = &p->equations;
   place(p, x);
   qd_function_evaluate(&p->f, p->pose->point);
+  double work = p->within_limits ? s->energy + qd_greatest_work(s, p->pose) : 0;
   for (int i = 0; i < equations->count; i++) {
     values[i] = p->f.values[equations->at[i]];
     sizes[i] = p->f.sizes[equations->at[i]];
+    int row = equations->at[i] - s->first.overload; // a limit must weigh the same whether it is passed or not
+    if (row >= 0 && row < s->n_rows) sizes[i] = 10 * work / s->travel[row];
   }
   // Where the position is not unknown, its rounding must not weigh as if it were a force.
   for (int j = 0; j < s->n && p->position_is_fixed; j++)
@@ -169,6 +179,7 @@ static void add_row_equations(qd_problem *p, int row, bool forces_only) {
   const qd_study *s = p->study;
   qd_row_state state = p->pose->rows[row];
   if (state == QD_ROW_SLIDING) add_equation(p, s->first.sliding + row);
+  if (p->within_limits && state == QD_ROW_HELD) add_equation(p, s->first.overload + row);
   if (forces_only || state == QD_ROW_IDLE || state == QD_ROW_SLIDING) return;
   if (p->aim == QD_AIM_MOMENT) {
     if (state == QD_ROW_HELD) add_equation(p, s->first.extra + row);

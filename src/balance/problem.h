@@ -33,6 +33,7 @@ typedef struct {
   bool *keeps_rate; // [rows] whether a held row's rate is an equation
   qd_function f;    // the study's roots with known velocities put in, then the conditions of symmetry
   qd_roots *solver;
+  bool within_limits; // the limits of held contacts and friction are equations too
 
   // The system last posed.
   qd_system system;
@@ -49,6 +50,8 @@ qd_problem *qd_problem_create(qd_study *study, qd_aim aim);
 
 qd_pose qd_pose_create(const qd_study *study);
 void qd_pose_copy(const qd_study *study, const qd_pose *from, qd_pose *to);
+// Of any row's force over its travel.
+double qd_greatest_work(const qd_study *study, const qd_pose *pose);
 // The start, with the velocities that the aim leaves it.
 void qd_pose_start(const qd_problem *problem, qd_pose *pose);
 

@@ -71,6 +71,16 @@ static double static_limit(const qd_problem *p, const qd_pose *pose, int index) 
   return limit > 1e-15 * (size + s->scale[qd_slot(s, QD_FORCE, friction->first_row)]) ? limit : 0;
 }
 
+// Whether other forces could give a friction the load that it lacks.
+static bool may_gain_a_limit(const qd_problem *p, const qd_pose *pose, int index) {
+  const qd_study *s = p->study;
+  const qd_friction *friction = &s->model->frictions.at[index];
+  double mu = 0;
+  if (qd_has(s->graph, friction->load, QD_BIT(QD_FORCE)))
+    qd_evaluate_at(s->graph, &s->slots, &friction->mu_s, 1, pose->point, &mu);
+  return mu > 0 && pose->rows[friction->first_row] == QD_ROW_HELD;
+}
+
 // The state that a friction should be in, and how urgently. One with no limit holds nothing, so it is idle.
 static qd_row_state proper_state(const qd_problem *p, const qd_pose *pose, int index, double *urgency) {
   const qd_study *s = p->study;
@@ -84,7 +94,7 @@ static qd_row_state proper_state(const qd_problem *p, const qd_pose *pose, int i
   if (state == QD_ROW_IDLE || state == QD_ROW_SLIDING) return QD_ROW_HELD;
   double beyond = p->f.values[excess] / (p->f.sizes[excess] + 1e-3 * s->scale[qd_slot(s, QD_FORCE, row)]);
   *urgency = fmax(beyond, ROUNDING);
-  if (!has_limit) return QD_ROW_IDLE;
+  if (!has_limit && !(beyond > ROUNDING && may_gain_a_limit(p, pose, index))) return QD_ROW_IDLE;
   return beyond > ROUNDING ? QD_ROW_AT_LIMIT : state;
 }
 
@@ -99,8 +109,8 @@ static void change_friction(qd_problem *p, qd_pose *pose, int index) {
   double urgency = 0, *force = friction_force(s, pose, index);
   int count = s->model->frictions.at[index].n_rows;
   qd_row_state state = proper_state(p, pose, index, &urgency);
-  if (state == QD_ROW_AT_LIMIT)
-    qd_vec_scale(count, static_limit(p, pose, index) / qd_vec_norm(count, force), force);
+  double limit = static_limit(p, pose, index);
+  if (state == QD_ROW_AT_LIMIT && limit > 0) qd_vec_scale(count, limit / qd_vec_norm(count, force), force);
   set_friction(s, pose, index, state);
 }
 

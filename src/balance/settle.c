@@ -57,9 +57,7 @@ static void snap(qd_problem *p, qd_pose *pose) {
 // Links in a straight line seem to carry a load across it, once their forces are large enough to hide it.
 static bool needs_infinite_forces(qd_problem *p, const qd_pose *pose) {
   const qd_study *s = p->study;
-  double work = 0, applied = 0;
-  for (int i = 0; i < s->n_rows; i++)
-    work = fmax(work, fabs(pose->point[qd_slot(s, QD_FORCE, i)]) * s->travel[i]);
+  double work = qd_greatest_work(s, pose), applied = 0;
   if (work < 1e6 * s->energy) return false;
   qd_vec_copy(s->slots.size, pose->point, p->before.point);
   qd_vec_zero(s->n_rows, p->before.point + qd_slot(s, QD_FORCE, 0));
@@ -94,6 +92,18 @@ bool qd_settle(qd_problem *p, qd_pose *pose, const double *target) {
     if (!qd_change_violated(p, pose)) return true;
   }
   return false;
+}
+
+bool qd_settle_in_place(qd_problem *p, qd_pose *pose) {
+  if (qd_count_switches(p->study) < 2) return false;
+  qd_guess_rows(p, pose, NULL);
+  p->within_limits = true;
+  qd_problem_pose(p, pose, p->aim != QD_AIM_HOLD);
+  bool solved = qd_roots_solve(p->solver, &p->system, p->x);
+  qd_problem_accept(p);
+  p->within_limits = false;
+  qd_problem_pose(p, pose, false);
+  return solved && qd_roots_measure(p->solver, &p->system, p->x)->error <= p->system.tolerance;
 }
 
 bool qd_settle_unaided(qd_problem *p, qd_pose *pose) {
@@ -169,6 +179,11 @@ qdot_status qd_settle_nearest(qd_problem *p, qd_pose *pose, const char *failure)
   const double *start = qd_point_copy(s, s->work, pose->point);
   qd_guess_rows(p, pose, NULL);
   bool found = qd_settle(p, pose, start);
+  qd_pose_start(p, &trial);
+  if (!(found && qd_distance(p, pose->point, start) == 0) && qd_settle_in_place(p, &trial)) {
+    qd_pose_copy(s, &trial, pose);
+    found = true;
+  }
   int restarts = p->aim == QD_AIM_MOMENT ? 0 : qd_affordable_solves(p, found ? RESTARTS : 4 * RESTARTS);
   for (int attempt = 0; attempt < restarts && !(found && qd_distance(p, pose->point, start) == 0);
        attempt++) {

@@ -7,6 +7,9 @@
 // Moves a pose to a balance close to it; where there is a choice, to the one nearest to `target` (or NULL).
 // After a failure the pose is the best that was reached.
 bool qd_settle(qd_problem *problem, qd_pose *pose, const double *target);
+// Looks for any forces within their limits that hold a pose where it is. Where forces are indeterminate,
+// qd_settle may miss them; this is a convex problem, but it does not give the least.
+bool qd_settle_in_place(qd_problem *problem, qd_pose *pose);
 // Moves a pose to a balance close to it that needs no friction, though the friction is there.
 bool qd_settle_unaided(qd_problem *problem, qd_pose *pose);
 // The balance nearest to the start. A failure is reported as an error that begins with `failure`.

@@ -27,40 +27,54 @@ static qdot_status choose_sought(qd_study *s, const question *find) {
   return QDOT_OK;
 }
 
-// Whether the start can be held with one sought parameter at a given value. The others remain unknowns.
-static bool holds_with(qd_problem *p, const qd_pose *known, int slot, double value, qd_pose *trial) {
-  qd_ints all = p->free;
-  int *last = &all.at[all.count - 1], *place = last;
-  while (*place != slot) place--;
-  *place = *last;
-  p->free.count--;
-  qd_pose_copy(p->study, known, trial);
-  trial->point[slot] = value;
-  qd_vec_zero(p->study->n_rows, trial->point + qd_slot(p->study, QD_FORCE, 0));
-  qd_guess_rows(p, trial, NULL);
-  bool holds = qd_settle(p, trial, NULL);
-  *place = slot;
-  p->free = all;
+// A search for the range of one sought parameter. The others remain unknowns.
+typedef struct {
+  qd_problem *problem;
+  int slot;
+  qd_pose held, trial; // `held` is the latest that holds
+} ranger;
+
+static bool holds_with(ranger *r, double value) {
+  qd_problem *p = r->problem;
+  bool holds = false;
+  for (int method = 0; method < 2 && !holds; method++) {
+    qd_pose_copy(p->study, &r->held, &r->trial);
+    r->trial.point[r->slot] = value;
+    qd_guess_rows(p, &r->trial, NULL);
+    holds = method == 0 ? qd_settle_in_place(p, &r->trial) : qd_settle(p, &r->trial, NULL);
+  }
+  if (holds) qd_pose_copy(p->study, &r->trial, &r->held);
   return holds;
 }
 
 // The last value that holds on one side, by doubling and then bisection.
-static double find_bound(qd_problem *p, const qd_pose *known, int slot, double side, qd_pose *trial) {
-  enum { DOUBLINGS = 48, BISECTIONS = 60 };
-  double value = known->point[slot], unit = fabs(value) > 0 ? fabs(value) : p->study->scale[slot];
-  double inside = value, outside = value + side * 1e-6 * fmax(unit, p->study->scale[slot]);
-  for (int k = 0; holds_with(p, known, slot, outside, trial); k++) {
+static double find_bound(ranger *r, const qd_pose *known, double side) {
+  enum { DOUBLINGS = 44, BISECTIONS = 52 };
+  qd_pose_copy(r->problem->study, known, &r->held);
+  double value = known->point[r->slot], unit = fmax(fabs(value), r->problem->study->scale[r->slot]);
+  double inside = value, outside = value + side * 1e-6 * unit;
+  for (int k = 0; holds_with(r, outside); k++) {
     if (k == DOUBLINGS) return side * INFINITY;
     inside = outside;
     outside = value + 2 * (outside - value);
   }
   for (int k = 0; k < BISECTIONS; k++) {
     double middle = (inside + outside) / 2;
-    *(holds_with(p, known, slot, middle, trial) ? &inside : &outside) = middle;
+    *(holds_with(r, middle) ? &inside : &outside) = middle;
   }
-  double rounding = 1e-9 * fmax(unit, p->study->scale[slot]);
-  if (fabs(inside - value) < rounding) return value;
-  return fabs(inside) < 1e-2 * rounding ? 0 : inside;
+  if (fabs(inside - value) < 1e-8 * unit) return value;
+  return fabs(inside) < 1e-10 * unit ? 0 : inside;
+}
+
+static void find_range(qd_problem *p, const qd_pose *known, int slot, qdot_found *found) {
+  ranger r = {p, slot, qd_pose_create(p->study), qd_pose_create(p->study)};
+  qd_ints all = p->free;
+  p->free = (qd_ints){0};
+  for (int k = 0; k < all.count; k++)
+    if (all.at[k] != slot) QD_PUSH(p->study->work, p->free, all.at[k]);
+  found->min = find_bound(&r, known, -1);
+  found->max = find_bound(&r, known, 1);
+  p->free = all;
 }
 
 static qdot_status hold(qd_study *s, qd_problem **problem, qd_pose *pose, qdot_found *found) {
@@ -78,8 +92,8 @@ static qdot_status hold(qd_study *s, qd_problem **problem, qd_pose *pose, qdot_f
   for (int k = 0; k < s->sought.count; k++) {
     const qd_input *param = &s->model->params.at[s->sought.at[k]];
     int slot = qd_slot(s, QD_PARAM, s->sought.at[k]);
-    found[k] = (qdot_found){names[k], qd_keep(s, param->unit), pose->point[slot],
-                            find_bound(p, pose, slot, -1, &trial), find_bound(p, pose, slot, 1, &trial)};
+    found[k] = (qdot_found){.name = names[k], .unit = qd_keep(s, param->unit), .value = pose->point[slot]};
+    find_range(p, pose, slot, &found[k]);
     if (isfinite(found[k].min) || isfinite(found[k].max)) continue;
     qd_error(s->messages, param->span,
              "statics does not determine '%s': the start position can be held with any value of it",
@@ -114,7 +128,7 @@ static void list_reactions(qd_study *s, const qd_pose *pose, const bool *indeter
     } else {
       bool of_contact = rows[i].kind == QD_ROW_FRICTION && part->kind == QD_PART_CONTACT;
       reaction->part = qd_format(s->arena, "%s%s", part->label, of_contact ? ".friction" : "");
-      reaction->unit = qd_force_unit(s, (qd_dim){0});
+      reaction->unit = qd_force_unit(s, rows[i].dim);
       reaction->state = state_name(rows[i].kind, pose->rows[i]);
       statics->n_reactions++;
     }

@@ -52,6 +52,25 @@ static qd_expr integrate_row(qd_study *s, const qd_row *row) {
   return position;
 }
 
+// A contact's overload is how far its forces lie outside the friction cone: the nearest point of the cone is
+// on its side or at its tip. The square of that distance is convex, and has no kink.
+static void write_cone(qd_study *s, const qd_friction *friction, qd_expr size) {
+  qd_graph *g = s->graph;
+  int row = s->model->contacts.at[friction->contact].row;
+  qd_expr mu = qd_binary(g, QD_OP_MAX, QD_ZERO, friction->mu_s), normal = qd_var(g, QD_FORCE, row);
+  qd_expr beyond = qd_div(g, qd_sub(g, size, qd_mul(g, mu, normal)), qd_add(g, QD_ONE, qd_mul(g, mu, mu)));
+  qd_expr outside = qd_binary(g, QD_OP_LESS, QD_ZERO, beyond);
+  qd_expr behind = qd_binary(g, QD_OP_AT_MOST, qd_mul(g, mu, size), qd_neg(g, normal));
+  qd_expr *overload = s->roots.at + s->first.overload;
+  overload[row] =
+      qd_select(g, behind, normal, qd_select(g, outside, qd_neg(g, qd_mul(g, mu, beyond)), QD_ZERO));
+  for (int i = friction->first_row; i < friction->first_row + friction->n_rows; i++) {
+    qd_expr force = qd_var(g, QD_FORCE, i);
+    overload[i] = qd_select(g, behind, force,
+                            qd_select(g, outside, qd_mul(g, beyond, qd_div(g, force, size)), QD_ZERO));
+  }
+}
+
 static void write_friction_laws(qd_study *s, int index) {
   qd_graph *g = s->graph;
   const qd_friction *friction = &s->model->frictions.at[index];
@@ -70,6 +89,9 @@ static void write_friction_laws(qd_study *s, int index) {
   qd_expr size = friction->n_rows == 1 ? qd_abs(g, force[0]) : qd_norm(g, friction->n_rows, force, QD_ONE);
   qd_expr limit = qd_mul(g, qd_binary(g, QD_OP_MAX, QD_ZERO, friction->mu_s), load);
   s->roots.at[s->first.excess + index] = qd_sub(g, size, limit);
+  s->roots.at[s->first.overload + friction->first_row] =
+      qd_binary(g, QD_OP_MAX, qd_sub(g, size, limit), QD_ZERO);
+  if (friction->contact >= 0) write_cone(s, friction, size);
 }
 
 static void write_equations(qd_study *s) {
@@ -80,7 +102,8 @@ static void write_equations(qd_study *s) {
                          position + m,
                          position + 2 * m,
                          position + 3 * m,
-                         position + 3 * m + model->frictions.count};
+                         position + 4 * m,
+                         position + 4 * m + model->frictions.count};
   s->roots = (qd_exprs){0};
   for (int i = 0; i < s->first.extra; i++) QD_PUSH(s->work, s->roots, QD_ZERO);
   for (int j = 0; j < s->n; j++) s->roots.at[j] = s->equations->residual[j];
@@ -94,6 +117,9 @@ static void write_equations(qd_study *s) {
     s->has_position[i] = value != QD_NONE;
     if (value != QD_NONE) s->roots.at[s->first.position + i] = value;
     s->roots.at[s->first.rate + i] = row->rate;
+    if (row->kind == QD_ROW_CONTACT)
+      s->roots.at[s->first.overload + i] =
+          qd_binary(s->graph, QD_OP_MIN, qd_var(s->graph, QD_FORCE, i), QD_ZERO);
   }
   for (int i = 0; i < model->frictions.count && !s->frictionless; i++) write_friction_laws(s, i);
   for (int i = 0; s->measures && i < model->columns.count; i++)

@@ -16,6 +16,7 @@ typedef struct {
   int position; // [rows] the constraint or the gap; zero for a row that has none
   int rate;     // [rows]
   int sliding;  // [rows] the force less what sliding gives; zero but for frictions
+  int overload; // [rows] what a contact pulls, or by how much a friction passes its limit; else zero
   int excess;   // [frictions] the size of the force less its static limit
   int extra;    // a study's own
 } qd_blocks;
