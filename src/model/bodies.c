@@ -14,7 +14,7 @@ static const qd_key particle_keys[] = {
 
 static const qd_key body_keys[] = {
     {"mass", "mass", QD_SCALAR, QD_PLACES | QD_HISTORY, &qd_kilograms, .stage = 1},
-    {"at", "position", QD_VECTOR, QD_PLACES, .measure = &qd_metres},
+    {"at", "position", QD_POINT, QD_PLACES, .measure = &qd_metres},
     {"inertia", "inertia", QD_ARRAY, QD_PLACES | QD_HISTORY, &moment_of_inertia, .stage = 1,
      .required = true},
     {"angle", "angle", QD_SCALAR, QD_PLACES, .measure = &qd_radians},

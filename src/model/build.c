@@ -39,8 +39,8 @@ static qd_model *finish(qd_builder *b) {
   return model;
 }
 
-qd_model *qd_model_check(qdot_model *loading, qd_problems *problems) {
-  qd_builder *b = create_builder(loading->arena, loading, problems);
+qd_model *qd_model_check(qd_arena *arena, qdot_model *loading, qd_problems *problems) {
+  qd_builder *b = create_builder(arena, loading, problems);
   b->loading = loading;
   define_items(b, -1);
   for (qd_item *item = b->items; item; item = item->next) {

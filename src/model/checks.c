@@ -33,20 +33,19 @@ static const char *describe_types(unsigned types) {
 }
 
 bool qd_check_type(qd_builder *b, const qd_value *value, unsigned types, const char *what) {
-  if (value->type & types) return true;
+  if ((value->type & types) || ((types & QD_BARE_ZERO) && qd_is_bare_zero(value))) return true;
   if (value->type == QD_FAULTY) return false;
   if (!qd_complain(b->problems, value->span, "this %s is %s, not %s", what, qd_describe_type(b, value),
                    describe_types(types)))
     return false;
-  const char *text = qd_span_text(b->arena, value->span);
   if (value->type == QD_PART && !(value->owner && value->owner->rules == &qd_body_rules))
     qd_suggest_members(b, value, "");
   else if (value->type == QD_FUNCTION)
-    qd_suggest(b->problems, "call it, as in %s(...)", text);
+    qd_suggest(b->problems, "call it, as in %s(...)", qd_span_text(b->arena, value->span));
   else if (value->type == QD_VECTOR && (types & QD_NUMBER))
     qd_suggest(b->problems, "take its size with norm(...), or a component with .x or .y");
   else if (value->type == QD_NUMBER && (types & QD_VECTOR))
-    qd_suggest(b->problems, "along the x axis, that is (%s, 0)", text);
+    qd_suggest(b->problems, "give its components, as (x, y) or (x, y, z)");
   else if (types == QD_ROTATION)
     qd_suggest(b->problems, "compose it of rotx(a), roty(a) and rotz(a)");
   return false;

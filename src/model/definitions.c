@@ -42,7 +42,7 @@ static bool define_output(qd_builder *b, qd_item *item) {
 }
 
 static void number_output(qd_builder *b, qd_item *item) {
-  if (b->loading) QD_PUSH(b->loading->arena, b->loading->outputs, item->name);
+  if (b->loading) QD_PUSH(b->loading->arena, b->loading->outputs, qd_model_keep(b->loading, item->name));
 }
 
 const qd_rules qd_output_rules = {

@@ -55,8 +55,7 @@ void qd_bind_fields(qd_builder *b, qd_item *item) {
 
 static bool check_field(qd_builder *b, const qd_field *field) {
   const qd_key *key = field->key;
-  bool is_zero_vector = (key->types & QD_VECTOR) && key->stage > 0 && qd_is_bare_zero(field->value);
-  if (!is_zero_vector && !qd_check_type(b, field->value, key->types, key->noun)) return false;
+  if (!qd_check_type(b, field->value, key->types, key->noun)) return false;
   if (key->uses == QD_CONSTANTS) qd_hold_still(b, field->value);
   if (!qd_check_uses(b, field->value, key->uses, key->noun)) return false;
   return !key->measure || qd_check_measure(b, field->value, *key->measure, key->noun);

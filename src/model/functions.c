@@ -81,24 +81,16 @@ static qd_value modulo(qd_builder *b, const qd_call *call) {
 
 // ---- Of vectors ----
 
-static bool check_vector_pair(qd_builder *b, qd_value *pair) {
-  for (int i = 0; i < 2; i++) {
-    bool stands_for_vector = qd_is_bare_zero(&pair[i]) && pair[1 - i].type == QD_VECTOR;
-    if (!stands_for_vector && !qd_check_type(b, &pair[i], QD_VECTOR, "argument")) return false;
-  }
-  return qd_match_sizes(b, &pair[0], &pair[1], "multiply");
-}
-
 static qd_value dot(qd_builder *b, const qd_call *call) {
   qd_value *v = call->arguments;
-  if (qd_is_bare_zero(&v[0]) && qd_is_bare_zero(&v[1])) return qd_number(QD_ZERO, qd_anything);
-  if (!check_vector_pair(b, v)) return QD_FAULT;
+  if (!qd_match_sizes(b, &v[0], &v[1], "multiply")) return QD_FAULT;
   return qd_number(qd_dot(b->graph, v[0].size, v[0].at, v[1].at), qd_measure_mul(v[0].measure, v[1].measure));
 }
 
 static qd_value cross(qd_builder *b, const qd_call *call) {
   qd_value *v = call->arguments;
-  if (!check_vector_pair(b, v)) return QD_FAULT;
+  if (!qd_match_sizes(b, &v[0], &v[1], "multiply")) return QD_FAULT;
+  if (v[0].size == 1) return qd_number(QD_ZERO, qd_anything);
   qd_vector product = qd_cross(b->graph, qd_vector_of(&v[0]), qd_vector_of(&v[1]));
   return qd_quantity(product, qd_measure_mul(v[0].measure, v[1].measure));
 }
@@ -184,8 +176,8 @@ const qd_builtin qd_builtins[] = {
     {"min", min_or_max, 2, INT_MAX, QD_SCALAR, QD_OP_MIN},
     {"max", min_or_max, 2, INT_MAX, QD_SCALAR, QD_OP_MAX},
     {"mod", modulo, 2, 2, QD_SCALAR, 0},
-    {"dot", dot, 2, 2, QD_QUANTITY, 0},
-    {"cross", cross, 2, 2, QD_QUANTITY, 0},
+    {"dot", dot, 2, 2, QD_POINT, 0},
+    {"cross", cross, 2, 2, QD_POINT, 0},
     {"norm", norm, 1, 1, QD_QUANTITY, 0},
     {"unit", unit, 1, 1, QD_VECTOR, 0},
     {"rotx", turn, 1, 1, QD_SCALAR, 0},

@@ -15,6 +15,10 @@ qd_source qd_source_copy(qd_arena *arena, const char *name, const char *text) {
   return (qd_source){name, qd_copy(arena, text, length), length};
 }
 
+const char *qd_model_keep(qdot_model *loading, const char *text) {
+  return *text ? qd_copy(loading->arena, text, strlen(text)) : "";
+}
+
 // ---- Describing ----
 
 static qdot_input_kind kind_of(const qd_model *model, int input) {
@@ -28,18 +32,19 @@ static const qdot_input *describe_inputs(qdot_model *loaded, const qd_model *mod
   qdot_input *inputs = QD_NEW(loaded->arena, qdot_input, qd_model_n_inputs(model));
   for (int i = 0; i < qd_model_n_inputs(model); i++) {
     const qd_input *input = qd_model_input(model, i);
-    inputs[i] = (qdot_input){kind_of(model, i), input->name, input->unit, values[i], input->structural};
+    inputs[i] = (qdot_input){kind_of(model, i), qd_model_keep(loaded, input->name),
+                             qd_model_keep(loaded, input->unit), values[i], input->structural};
     *qd_map_slot(loaded->arena, &loaded->inputs, input->name, strlen(input->name)) = &inputs[i];
   }
   return inputs;
 }
 
 static void describe(qdot_model *loaded, const qd_model *model) {
-  const double *values = qd_model_input_values(model, loaded->arena);
+  const double *values = qd_model_input_values(model, model->arena);
   qdot_part *parts = QD_NEW(loaded->arena, qdot_part, model->parts.count);
   for (int i = 0; i < model->parts.count; i++) {
     const qd_part *part = &model->parts.at[i];
-    parts[i] = (qdot_part){part->word, part->name, part->line};
+    parts[i] = (qdot_part){part->word, qd_model_keep(loaded, part->name), part->line};
   }
   loaded->info = (qdot_model_info){
       .path = loaded->source.name,
@@ -136,9 +141,12 @@ static qdot_status load(void *context) {
   if (!read_settings(l, &problems)) return QDOT_BAD_ARGUMENT;
   if (!read_source(l, &loaded->source)) return QDOT_BAD_MODEL;
   loaded->tree = qd_parse_model(l->arena, &loaded->source, &problems);
-  const qd_model *model = qd_model_check(loaded, &problems);
+  if (!loaded->tree.statements && problems.n_errors == 0)
+    qd_complain(&problems, QD_NOWHERE, "the model `%s` has no statements", l->path);
+  const qd_model *model = qd_model_check(qd_arena_child(l->arena), loaded, &problems);
   if (!model) return QDOT_BAD_MODEL;
   describe(loaded, model);
+  qd_arena_free(model->arena);
   return QDOT_OK;
 }
 

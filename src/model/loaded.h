@@ -28,11 +28,13 @@ struct qdot_model {
 
 // The first build, which looks at every statement, and fills in the tables, files and outputs. NULL after
 // errors.
-qd_model *qd_model_check(qdot_model *loading, qd_problems *problems);
+qd_model *qd_model_check(qd_arena *arena, qdot_model *loading, qd_problems *problems);
 // Evaluates an expression that stands alone. `like` may be NULL. False after errors.
 bool qd_constant_evaluate(qd_arena *arena, const qd_syntax *expression, const qd_dim *like, double *result,
                           qd_problems *problems);
 
 void qd_report_no_input(qd_problems *problems, qd_span span, const char *name, qd_strings inputs);
+// A copy that lives as long as the model.
+const char *qd_model_keep(qdot_model *loading, const char *text);
 // A source with its own copy of the text.
 qd_source qd_source_copy(qd_arena *arena, const char *name, const char *text);

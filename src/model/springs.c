@@ -47,8 +47,8 @@ enum { LENGTH = TO + 1, K, K3, ELASTIC_LIMIT };
 
 static const qd_key spring_keys[] = {
     {"stretch", "stretch", QD_SCALAR, .uses = QD_PLACES},
-    {"from", "end", QD_VECTOR, .uses = QD_PLACES},
-    {"to", "end", QD_VECTOR, .uses = QD_PLACES},
+    {"from", "end", QD_POINT, .uses = QD_PLACES},
+    {"to", "end", QD_POINT, .uses = QD_PLACES},
     {"length", "natural length", QD_SCALAR, .uses = QD_PLACES},
     {"k", "stiffness", QD_SCALAR, QD_LAWS, .stage = 1},
     {"k3", "cubic stiffness", QD_SCALAR, QD_LAWS, .stage = 1},
@@ -122,8 +122,8 @@ enum { C = TO + 1 };
 
 static const qd_key damper_keys[] = {
     {"stretch", "stretch", QD_SCALAR, .uses = QD_PLACES},
-    {"from", "end", QD_VECTOR, .uses = QD_PLACES},
-    {"to", "end", QD_VECTOR, .uses = QD_PLACES},
+    {"from", "end", QD_POINT, .uses = QD_PLACES},
+    {"to", "end", QD_POINT, .uses = QD_PLACES},
     {"c", "damping coefficient", QD_SCALAR, QD_LAWS, .stage = 1, .required = true},
 };
 

@@ -45,7 +45,7 @@ static bool read_statement(qd_builder *b, const qd_item *item, qd_table_statemen
   int curve = curve_of(b, item);
   int outside = qd_key_choice(b, item, OUTSIDE, outsides, QD_COUNT(outsides), QD_OUTSIDE_ERROR);
   *statement = (qd_table_statement){
-      .name = item->name,
+
       .file = qd_get(item, FILE_NAME)->text,
       .model_path = b->loaded->source.name,
       .file_span = qd_get(item, FILE_NAME)->span,
@@ -62,9 +62,10 @@ static bool read_statement(qd_builder *b, const qd_item *item, qd_table_statemen
   return read_column(b, item, X, &statement->x) && read_column(b, item, Y, &statement->y) && sound;
 }
 
-static bool load(qd_builder *b, const qd_item *item, const qd_table_statement *statement) {
+static bool load(qd_builder *b, const qd_item *item, qd_table_statement *statement) {
   enum { EFFORT = 5000 }; // of opening a file
   qdot_model *loading = b->loading;
+  statement->name = qd_model_keep(loading, item->name);
   qd_count_effort(b, EFFORT, item->statement->span);
   qd_loaded_table *data = QD_NEW(loading->arena, qd_loaded_table, 1);
   if (!qd_table_load(loading->arena, statement, data, b->problems->messages)) {

@@ -48,6 +48,8 @@ enum {
   QD_SCALAR = QD_NUMBER | QD_CONDITION,
   QD_QUANTITY = QD_SCALAR | QD_VECTOR,
   QD_ARRAY = QD_QUANTITY | QD_TENSOR,
+  QD_BARE_ZERO = 256, // in a set: a 0 may stand for a vector whose size follows from elsewhere
+  QD_POINT = QD_VECTOR | QD_BARE_ZERO,
 };
 
 // The angular velocity is put together along with the matrix, which keeps it as short as a textbook's.

@@ -123,7 +123,8 @@ static qd_syntax *parse_if(qd_parser *p) {
 static bool at_sum(const qd_parser *p) {
   if (strcmp(p->token.text, "sum") != 0) return false;
   qd_lexer ahead = p->lexer;
-  if (qd_lex(&ahead).kind != QD_TOKEN_OPEN || qd_lex(&ahead).kind != QD_TOKEN_NAME) return false;
+  if (qd_lex(&ahead).kind != QD_TOKEN_OPEN) return false;
+  if (qd_lex(&ahead).kind != QD_TOKEN_NAME) return false;
   return qd_lex(&ahead).kind == QD_TOKEN_IN;
 }
 

@@ -29,7 +29,7 @@ bool qd_complain(qd_problems *problems, qd_span span, const char *format, ...) {
 }
 
 bool qd_caution(qd_problems *problems, qd_span span, const char *format, ...) {
-  if (span.source == problems->quiet || problems->list.count >= MAX_PROBLEMS) return false;
+  if ((span.source && span.source == problems->quiet) || problems->list.count >= MAX_PROBLEMS) return false;
   va_list arguments;
   va_start(arguments, format);
   bool is_new = add(problems, QDOT_WARNING, span, format, arguments);

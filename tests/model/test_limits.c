@@ -81,6 +81,7 @@ static void coordinates(void **state) {
 
 static void size_and_errors(void **state) {
   (void)state;
+  check_refused(trial_load("# only a comment", NULL), "no statements");
   check_refused(load_repeated((pattern){"", "# a comment, 32 bytes in length\n", "#", ""}, 1 << 19), "16 MB");
   check_refused(load_repeated((pattern){"", "no such statement\n", "", ""}, 10000), "more errors");
 }

@@ -96,7 +96,7 @@ static void springs_and_drag(void **state) {
   (void)state;
   CHECK_READINGS(
       "coord x = 3, x' = 2\nparticle p: mass = 1, at = (x, 4)\n"
-      "spring s: from = (0, 0), to = p, length = 3, k = 10, k3 = 1\n"
+      "spring s: from = 0, to = p, length = 3, k = 10, k3 = 1\n"
       "drag d: on = p, law = sphere, radius = 0.5, fluid_density = 3, viscosity = 0.1, flow = (-1, 4)",
       {"s.stretch", 2}, {"s.force", 28}, {"s.energy", 24}, {"d.reynolds", 150});
 }
