@@ -146,12 +146,16 @@ def document() -> Iterator[Any]:
         lib.qdot_document_free(byref(made))
 
 
-def take_json(address: int | None) -> dict[str, Any]:
+def take_text(address: int | None) -> str:
     if not address:
         raise MemoryError
     text = ctypes.string_at(address)
     free(c_void_p(address))
-    result: dict[str, Any] = json.loads(text)
+    return decode(text)
+
+
+def take_json(address: int | None) -> dict[str, Any]:
+    result: dict[str, Any] = json.loads(take_text(address))
     return result
 
 

@@ -53,6 +53,8 @@ ModelInfo = structure(
     outputs=strings,
     n_parts=c_int,
     parts=c_void_p,
+    n_files=c_int,
+    files=strings,
 )
 Request = structure(
     "qdot_request",
@@ -140,6 +142,40 @@ PlotOptions = structure(
     progress=Progress,
 )
 ExportOptions = structure("qdot_export_options", language=c_int, tolerance=c_double)
+
+# ---- Derivations ----
+
+DERIVE_FORMATS = ("text", "latex", "markdown", "sympy")
+DeriveOptions = structure(
+    "qdot_derive_options",
+    expressions=strings,
+    n_expressions=c_int,
+    assumptions=strings,
+    n_assumptions=c_int,
+    steps=c_bool,
+    solved=c_bool,
+)
+Formula = structure("qdot_formula", model=c_char_p, text=c_char_p, latex=c_char_p, sympy=c_char_p)
+NamedFormula = structure("qdot_named_formula", name=c_char_p, formula=Formula)
+Formulas = structure("qdot_formulas", count=c_int, at=POINTER(NamedFormula))
+Derivation = structure(
+    "qdot_derivation",
+    equations=Formulas,
+    forces=Formulas,
+    force_units=strings,
+    states=Formulas,
+    constraints=Formulas,
+    frictions=Formulas,
+    cyclic=Formulas,
+    conserves_energy=c_bool,
+    energy=Formulas,
+    mass=Formulas,
+    solved=Formulas,
+    expressions=Formulas,
+    pieces=Formulas,
+    n_sections=c_int,
+    sections=c_void_p,
+)
 
 # ---- Studies ----
 
@@ -287,6 +323,7 @@ RESULTS = {
     "qdot_sweep_describe": POINTER(SweepInfo),
     "qdot_fit_defaults": FitOptions,
     "qdot_figure_format_of": c_bool,
+    "qdot_derivation_write": c_void_p,
     "qdot_checked_json": c_void_p,
     "qdot_statics_json": c_void_p,
     "qdot_equilibria_json": c_void_p,

@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 from numpy.typing import ArrayLike
 
 from . import _library as c
-from . import balance, fits, runs, sweeps
+from . import balance, fits, formulas, runs, sweeps
 from ._calls import (
     Array,
     FilePath,
@@ -22,10 +22,11 @@ from ._calls import (
     take_json,
 )
 from ._library import lib
-from .errors import ArgumentError
+from .errors import ArgumentError, Error
 from .reports import Report
 
 Settings = Mapping[str, Quantity]
+MOST_EQUATIONS_SHOWN = 12
 
 
 def _tolerance(value: float | None) -> float:
@@ -223,7 +224,35 @@ class Model:
         how = balance.linearization(here, frictionless)
         return balance.response(self, how, force, input, measure, omega or (0, 0, 0))
 
-    # ---- Documents ----
+    # ---- Formulas and documents ----
+
+    def equations(self, *, assume: str | Sequence[str] = ()) -> dict[str, Any]:
+        """Each coordinate's equation of motion, in SymPy. Conditions such as "x' > 0" resolve abs and sign."""
+        return formulas.sympy_equations(formulas.derive(self, assume=assume))
+
+    def derive(
+        self,
+        *expressions: str,
+        assume: str | Sequence[str] = (),
+        steps: bool = False,
+        solved: bool = False,
+        format: Literal["text", "latex", "markdown", "sympy"] = "text",
+    ) -> str:
+        """What `qdot derive` prints."""
+        if format not in c.DERIVE_FORMATS:
+            raise ArgumentError(f"the formats are {', '.join(c.DERIVE_FORMATS)}, not {format!r}")
+        return formulas.write(formulas.derive(self, expressions, assume, steps=steps, solved=solved), format)
+
+    def _repr_latex_(self) -> str | None:
+        """None makes a notebook fall back on `repr`."""
+        try:
+            return (
+                formulas.latex(formulas.derive(self))
+                if len(self.coordinates) <= MOST_EQUATIONS_SHOWN
+                else None
+            )
+        except Error:
+            return None
 
     def report(self, *plots: str, duration: Quantity | None = None, tolerance: float | None = None) -> Report:
         """The page with its animation, plots and derivation. Each of `plots` is a further "X,Y"."""

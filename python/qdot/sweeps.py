@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from ctypes import byref
+from ctypes import byref, c_double
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,9 @@ def listed(name: str, kind: int, values: ArrayLike) -> Any:
     numbers = np.ascontiguousarray(values, dtype=np.float64)
     if numbers.ndim != 1 or not len(numbers):
         raise ArgumentError(f"the values of {name} must be a sequence of at least one number")
-    return c.Variation(encode(name), kind, count=len(numbers), values=numbers.ctypes.data_as(c.doubles))
+    return c.Variation(
+        encode(name), kind, count=len(numbers), values=(c_double * len(numbers)).from_buffer_copy(numbers)
+    )
 
 
 def make_options(

@@ -144,7 +144,8 @@ def test_a_fit_to_a_data_frame(spring, tmp_path):
     noise = np.random.default_rng(1).normal(0, 1e-4, t.size)
     data = pandas.DataFrame({"note": "a, b", "t": t, "x (cm)": 100 * (0.9 * np.cos(2.2 * t) + noise)})
     data.loc[5, "x (cm)"] = np.nan
-    fit = spring.fit(data, free=["k", "x"], match={"x": "x"})
+    with pytest.warns(qdot.ModelWarning, match="left out"):
+        fit = spring.fit(data, free=["k", "x"], match={"x": "x"})
     assert fit.parameters["k"].value == pytest.approx(2 * 2.2**2, rel=1e-4)
     assert fit.model.start["x"] == pytest.approx(0.9, rel=1e-4)
     assert qdot.loads(fit.text).parameters["k"] == pytest.approx(2 * 2.2**2, rel=1e-4)
