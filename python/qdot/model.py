@@ -227,7 +227,7 @@ class Model:
     # ---- Formulas and documents ----
 
     def equations(self, *, assume: str | Sequence[str] = ()) -> dict[str, Any]:
-        """Each coordinate's equation of motion, in SymPy. Conditions such as "x' > 0" resolve abs and sign."""
+        """Each coordinate's equation of motion, in SymPy. Assumptions resolve abs, sign and if."""
         return formulas.sympy_equations(formulas.derive(self, assume=assume))
 
     def derive(
