@@ -3,6 +3,7 @@
 // CVODE sees the variables in band order, less an offset, at times counted from when it took over. The offset
 // absorbs small corrections of the state, which would otherwise cost it its history.
 #include "integrate/band.h"
+#include "integrate/cvode_memory.h"
 #include "integrate/method.h"
 
 #include <cvode/cvode.h>
@@ -28,24 +29,20 @@ struct qd_stiff {
   double cost;
   int64_t steps;
 
+  qd_arena *memory; // all of CVODE's; NULL until it is first needed
   SUNContext context;
   N_Vector state;
   SUNMatrix matrix;
   SUNLinearSolver solver;
   void *cvode;
-  bool ready;
+  double limit, elapsed; // of the step in hand, from t_origin
+  bool reached_limit;
 };
 
 static void release(void *resource) {
   qd_stiff *stiff = resource;
-  if (stiff->cvode) CVodeFree(&stiff->cvode);
-  if (stiff->solver) SUNLinSolFree(stiff->solver);
-  if (stiff->matrix) SUNMatDestroy(stiff->matrix);
-  if (stiff->state) N_VDestroy(stiff->state);
-  if (stiff->context) SUNContext_Free(&stiff->context);
-  stiff->solver = NULL;
-  stiff->matrix = NULL;
-  stiff->state = NULL;
+  qd_arena_free(stiff->memory);
+  stiff->memory = NULL;
 }
 
 qd_stiff *qd_stiff_create(qd_arena *arena, qd_stepper *stepper) {
@@ -149,23 +146,24 @@ static void ignore_message(int code, const char *module, const char *function, c
   (void)code, (void)module, (void)function, (void)text, (void)context;
 }
 
-static bool allocate(qd_stiff *stiff) {
-  if (SUNContext_Create(NULL, &stiff->context) != 0) return false;
+static qdot_status allocate(void *context) {
+  qd_stiff *stiff = context;
+  SUNContext_Create(NULL, &stiff->context);
   int reach = stiff->band.half_width;
   stiff->state = N_VNew_Serial(size_of(stiff), stiff->context);
   stiff->matrix = SUNBandMatrix(size_of(stiff), reach, reach, stiff->context);
   stiff->cvode = CVodeCreate(CV_BDF, stiff->context);
-  if (!stiff->state || !stiff->matrix || !stiff->cvode) return false;
   stiff->solver = SUNLinSol_Band(stiff->state, stiff->matrix, stiff->context);
   void *cvode = stiff->cvode;
   N_VConst(0, stiff->state);
   CVodeSetErrHandlerFn(cvode, ignore_message, NULL);
   CVodeSetUserData(cvode, stiff);
-  return stiff->solver && CVodeInit(cvode, give_rate, 0, stiff->state) == CV_SUCCESS &&
-         CVodeWFtolerances(cvode, give_weights) == CV_SUCCESS &&
-         CVodeSetLinearSolver(cvode, stiff->solver, stiff->matrix) == CV_SUCCESS &&
-         CVodeSetJacFn(cvode, give_jacobian) == CV_SUCCESS &&
-         CVodeSetStabLimDet(cvode, SUNTRUE) == CV_SUCCESS;
+  bool accepted = CVodeInit(cvode, give_rate, 0, stiff->state) == CV_SUCCESS &&
+                  CVodeWFtolerances(cvode, give_weights) == CV_SUCCESS &&
+                  CVodeSetLinearSolver(cvode, stiff->solver, stiff->matrix) == CV_SUCCESS &&
+                  CVodeSetJacFn(cvode, give_jacobian) == CV_SUCCESS &&
+                  CVodeSetStabLimDet(cvode, SUNTRUE) == CV_SUCCESS;
+  return accepted ? QDOT_OK : QDOT_NO_SOLUTION;
 }
 
 static void restart(qd_stiff *stiff, const double *y) {
@@ -178,16 +176,24 @@ static void restart(qd_stiff *stiff, const double *y) {
 }
 
 bool qd_stiff_begin(qd_stiff *stiff) {
-  if (!stiff->ready && !allocate(stiff)) {
-    release(stiff);
-    return false;
+  if (!stiff->memory) {
+    stiff->memory = qd_arena_create();
+    if (stiff->memory && qd_cvode_try(stiff->memory, allocate, stiff) != QDOT_OK) release(stiff);
+    if (!stiff->memory) return false;
   }
-  stiff->ready = true;
   stiff->cost = 0;
   stiff->steps = 0;
   memset(stiff->decay, 0, (size_t)size_of(stiff) * sizeof(double));
   restart(stiff, stiff->stepper->y);
   return true;
+}
+
+// The first step allocates too.
+static qdot_status take_step(void *context) {
+  qd_stiff *stiff = context;
+  int outcome = CVode(stiff->cvode, stiff->limit, stiff->state, &stiff->elapsed, CV_ONE_STEP);
+  stiff->reached_limit = outcome == CV_TSTOP_RETURN;
+  return outcome < 0 ? QDOT_NO_SOLUTION : QDOT_OK;
 }
 
 bool qd_stiff_step(qd_stiff *stiff, double t_limit) {
@@ -196,13 +202,13 @@ bool qd_stiff_step(qd_stiff *stiff, double t_limit) {
     qd_accuracy_measure_noise(stepper->method, stepper->t, stepper->y);
   qd_accuracy_set_floors(stepper, stepper->t, stepper->y, stepper->rate);
 
-  double limit = fmin(t_limit - stiff->t_origin, 1e300);
-  double elapsed = 0;
+  stiff->limit = fmin(t_limit - stiff->t_origin, 1e300);
   CVodeSetMaxStep(stiff->cvode, qd_longest_step(stepper));
-  if (CVodeSetStopTime(stiff->cvode, limit) != CV_SUCCESS) return false;
-  int outcome = CVode(stiff->cvode, limit, stiff->state, &elapsed, CV_ONE_STEP);
-  double t = outcome == CV_TSTOP_RETURN ? t_limit : fmin(stiff->t_origin + elapsed, t_limit);
-  if (outcome < 0 || t <= stepper->t) return false;
+  if (CVodeSetStopTime(stiff->cvode, stiff->limit) != CV_SUCCESS) return false;
+  qdot_status status = qd_cvode_try(stiff->memory, take_step, stiff);
+  if (status == QDOT_NO_MEMORY) release(stiff);
+  double t = stiff->reached_limit ? t_limit : fmin(stiff->t_origin + stiff->elapsed, t_limit);
+  if (status != QDOT_OK || t <= stepper->t) return false;
   unpack(stiff, stiff->state, stiff->y);
   qd_evaluate(stepper, t, stiff->y, stiff->rate);
   if (qd_find_undefined(stiff->rate, size_of(stiff)) >= 0) return false;
