@@ -54,12 +54,25 @@ static void scale_matrices(qd_dense *d) {
     if (d->solver->held[k] == 0) continue;
     double *row = QD_ROW(d->jacobian, n_held, n);
     scaled_row(d, k, row);
-    double norm = qd_vec_norm(n, row);
+    double norm = fmax(qd_vec_norm(n, row), sqrt(d->solver->mobility[k]));
     d->row_norm[k] = norm > 0 ? norm : 1;
     qd_vec_scale(n, 1 / d->row_norm[k], row);
     d->rows[n_held++] = k;
   }
   d->solver->dense_report.n_held = n_held;
+}
+
+void qd_dense_measure_rows(qd_dense *d) {
+  qd_solver *solver = d->solver;
+  qd_solver_move(solver, *qd_solver_variables(solver, QD_TIME), solver->program->ordinary);
+  qd_solver_run(solver, QD_K_MATRICES);
+  qd_dense_reset(d);
+  scale_matrices(d);
+  for (int k = 0; k < solver->program->n_rows; k++) {
+    scaled_row(d, k, d->u);
+    double mobility = qd_vec_dot(d->n, d->u, d->u);
+    solver->mobility[k] = isfinite(mobility) ? mobility : 0;
+  }
 }
 
 static int factor_up_to(qd_orthogonal *o, int rows, int columns, const double *a, double threshold,
@@ -95,6 +108,8 @@ static void factor_rows(qd_dense *d) {
   qd_dense_report *report = &solver->dense_report;
   report->rank =
       factor_up_to(d->held, report->n_held, d->n, d->jacobian, solver->rank_threshold, solver->rank_limit);
+  report->least_pivot = report->rank > 0 ? qd_orthogonal_pivot(d->held, report->rank - 1) : 1;
+  report->dropped_pivot = qd_orthogonal_pivot(d->held, report->rank);
   d->n_free = d->n - report->rank;
   qd_orthogonal_null(d->held, d->free);
   d->has_unweighted = find_dependent_rows(d);
@@ -193,4 +208,15 @@ qd_solve_result qd_dense_solve(qd_dense *d, bool same_matrices) {
   qd_vec_zero(d->n, report->imbalance);
   if (!qd_dense_solve_inertial(d, same_matrices && report->n_massless == 0)) return QD_UNDEFINED;
   return report->n_massless > 0 && !d->solver->is_impulsive ? qd_massless_solve(d) : QD_SOLVED;
+}
+
+double qd_dense_violation(const qd_dense *d, const double *size, int *row) {
+  double worst = 0, scale = 0;
+  for (int j = 0; j < d->n; j++) scale = fmax(scale, size[j] / d->scale[j]);
+  for (int i = 0; i < d->solver->dense_report.n_held; i++) {
+    double violation = fabs(d->solver->rows[d->rows[i]].position) / d->row_norm[d->rows[i]];
+    if (violation > worst) *row = d->rows[i];
+    worst = fmax(worst, violation);
+  }
+  return scale > 0 ? worst / scale : 0;
 }

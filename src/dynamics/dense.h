@@ -31,10 +31,15 @@ typedef struct qd_dense {
 
 qd_dense *qd_dense_create(qd_arena *arena, qd_solver *solver);
 void qd_dense_reset(qd_dense *dense);
+// Sets each row's mobility from the program's ordinary state.
+void qd_dense_measure_rows(qd_dense *dense);
 // Solves at the solver's state, and fills in its accelerations, forces, excesses and report.
 qd_solve_result qd_dense_solve(qd_dense *dense, bool same_matrices);
 // The same, leaving at zero the accelerations that inertia and rows do not determine.
 bool qd_dense_solve_inertial(qd_dense *dense, bool same_matrices);
+
+// How far the held rows' positions are from zero, as a share of the coordinates' `size`, and the worst row.
+double qd_dense_violation(const qd_dense *dense, const double *size, int *row);
 
 // massless.c: the velocities and accelerations of the directions without inertia, after an inertial solve.
 struct qd_massless *qd_massless_create(qd_arena *arena, const qdot_program *program);

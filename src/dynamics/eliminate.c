@@ -226,6 +226,8 @@ static void eliminate_rows(elimination *e) {
   qd_expr *diagonal = QD_NEW(e->net->arena, qd_expr, problem->n_rows);
   for (int k = 0; k < problem->n_rows && e->solution.solved; k++) {
     diagonal[k] = e->form.vertices[problem->n + k].diagonal;
+    if (qd_has(g, diagonal[k], QD_VARYING))
+      diagonal[k] = qd_binary(g, QD_OP_MAX, qd_abs(g, diagonal[k]), problem->mobility[k]);
     QD_PUSH(e->net->arena, e->ready, problem->n + k);
   }
   while (e->ready.count > 0 && e->solution.solved) {

@@ -15,7 +15,7 @@ static qd_point start_point(const qd_system *s, double **coordinates) {
       n_modes = s->program->modes.pieces + 2 * s->program->switches.count;
   qd_expr *start = QD_NEW(s->arena, qd_expr, n_values);
   for (int i = 0; i < n_values; i++) start[i] = qd_model_input(model, model->params.count + i)->value;
-  double *y = QD_NEW(s->arena, double, n_values), *modes = QD_NEW(s->arena, double, n_modes);
+  double *y = QD_NEW(s->arena, double, s->program->n_y), *modes = QD_NEW(s->arena, double, n_modes);
   for (int i = 0; i < n_modes; i++) modes[i] = 1;
   qd_point point = {.of = {[QD_PARAM] = qd_model_param_values(model, s->arena), [QD_MODE] = modes}};
   qd_evaluate(s->g, start, n_values, &point, y);
@@ -43,7 +43,7 @@ static void output_matrix(qd_system *s, qd_kernel_id id, int offset, const qd_ex
   }
 }
 
-static void form_matrices(qd_system *s) {
+static void form_matrices(qd_system *s, double *ordinary) {
   qd_matrices_at *at = &s->program->matrices;
   at->mass = at->jacobian + s->n_rows * s->n;
   at->f = at->mass + s->n * s->n;
@@ -52,6 +52,9 @@ static void form_matrices(qd_system *s) {
   at->inertia = at->prescribed + s->n_rows;
   at->end = at->inertia + s->n;
   output_matrix(s, QD_K_MATRICES, at->jacobian, s->rate, s->n_rows, QD_VELOCITY);
+  const qd_outputs *jacobian = &s->program->outputs[QD_K_MATRICES];
+  for (int i = 0; i < jacobian->count; i++)
+    if (qd_has(s->g, jacobian->at[i].value, QD_BIT(QD_COORD))) s->program->ordinary = ordinary;
   output_matrix(s, QD_K_MATRICES, at->mass, s->momentum, s->n, QD_VELOCITY);
   qd_system_output(s, QD_K_MATRICES, at->f, s->f, s->n);
   qd_system_output(s, QD_K_MATRICES, at->gamma, s->gamma, s->n_rows);
@@ -206,7 +209,7 @@ bool qd_system_form_dense(qd_system *s, qdot_messages *messages) {
     return false;
   }
   move_aside(s, q);
-  form_matrices(s);
+  form_matrices(s, q);
   find_typical_sizes(s, &point);
   if (is_regular) return true;
   form_massless(s);

@@ -15,8 +15,9 @@ void qd_system_output(qd_system *system, qd_kernel_id id, int offset, const qd_e
 static void place_modes(qdot_program *program) {
   int n_rows = program->n_rows;
   program->modes = (qd_modes_at){.direction = n_rows,
-                                 .firm = 2 * n_rows,
-                                 .pieces = 2 * n_rows + program->model->frictions.count,
+                                 .mobility = 2 * n_rows,
+                                 .firm = 3 * n_rows,
+                                 .pieces = 3 * n_rows + program->model->frictions.count,
                                  .bias = n_rows,
                                  .excess = 2 * n_rows};
 }
@@ -225,8 +226,9 @@ qdot_program *qd_program_compile(qd_equations *equations, bool interpret, qdot_m
   lay_out(program);
 
   qd_system_form_rows(&s);
-  s.solution =
-      qd_eliminate(s.g, &(qd_linear_problem){s.n, s.n_rows, s.lagrangian, s.f, s.rate, s.gamma, s.held});
+  s.solution = qd_eliminate(
+      s.g, &(qd_linear_problem){s.n, s.n_rows, s.lagrangian, s.f, s.rate, s.gamma, s.held,
+                                qd_system_variables(&s, QD_MODE, program->modes.mobility, s.n_rows)});
   classify(&s);
   if (s.solution.solved) form_solved_kernels(&s);
   if (!qd_system_form_dense(&s, messages)) return NULL;

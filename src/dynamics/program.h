@@ -95,6 +95,7 @@ typedef struct {
 typedef struct {
   int held;      // [rows] 0 or 1
   int direction; // [rows] the sign of a sliding slip; 1 for a plane one
+  int mobility;  // [rows] J M^-1 J' at an ordinary position, beside which a row may be vanishing
   int firm;      // [frictions] 1 where a friction that is not held pushes with its static limit
   int pieces;    // [switches][2] the piece, and whether the argument is touching zero at this instant
   int given;     // [rows] the part of a force that is found by iteration
@@ -114,10 +115,11 @@ typedef struct qdot_program {
   QD_LIST(qd_continuous) continuous;
   qd_ints integrals, extremes; // the model's that are in use
   qd_ints heat_terms;
-  qd_slip *slips;                     // [frictions]
-  bool *watch_moves;                  // [watches] it can change within a step
-  bool *row_is_pin;                   // [rows] it involves one coordinate
-  double *typical_size;               // [n] coordinates that differ by this are alike to the dense solver
+  qd_slip *slips;       // [frictions]
+  bool *watch_moves;    // [watches] it can change within a step
+  bool *row_is_pin;     // [rows] it involves one coordinate
+  double *typical_size; // [n] coordinates that differ by this are alike to the dense solver
+  double *ordinary;     // [n_y] a state near the start that is unlikely to be singular; NULL if no row can be
   const int *row_start, *row_columns; // the pattern of dy'/dy, or NULL
   bool watches_need_forces, columns_need_forces;
   bool may_jump;  // its energy has a kink, or something continuous has

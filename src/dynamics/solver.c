@@ -30,6 +30,7 @@ qd_solver *qd_solver_create(qd_arena *arena, const qdot_program *program) {
   double *modes = qd_solver_variables(solver, QD_MODE), *locals = qd_solver_variables(solver, QD_LOCAL);
   solver->held = modes + program->modes.held;
   solver->direction = modes + program->modes.direction;
+  solver->mobility = modes + program->modes.mobility;
   solver->firm = modes + program->modes.firm;
   solver->pieces = modes + program->modes.pieces;
   solver->given = locals + program->modes.given;
@@ -69,6 +70,7 @@ void qd_solver_reset(qd_solver *solver) {
 void qd_solver_parameters_changed(qd_solver *solver) {
   for (int id = 0; id < QD_N_KERNELS; id++)
     if (solver->program->kernels[id]) qd_routine_prepare(&solver->routines[id]);
+  if (solver->program->ordinary) qd_dense_measure_rows(solver->dense);
   qd_solver_mode_changed(solver);
 }
 
@@ -162,6 +164,7 @@ void qd_solver_noise(void *context, double t, const double *y, double *noise) {
     for (int i = 0; i < program->n_y; i++)
       noise[i] = fmax(noise[i], fabs(solver->rate[i] - solver->exact_rate[i]));
   }
+  for (int j = 0; j < program->n; j++) noise[j] += solver->last_step * noise[program->n + j];
 }
 
 bool qd_solver_watch(qd_solver *solver, double t, const double *y, double *watches) {

@@ -18,13 +18,14 @@ typedef enum {
 
 // What the dense solver found.
 typedef struct {
-  bool is_used;       // the rest is void otherwise
-  int n_held, rank;   // of the held rows
-  bool *depends;      // [rows] the row is not held, and the held ones decide its acceleration
-  bool *is_redundant; // [rows] it is held, and statics cannot tell its force
-  int n_massless;     // directions without inertia
-  int undetermined;   // a coordinate that nothing at all determines, or -1
-  double *imbalance;  // [n] the move that would balance those without damping
+  bool is_used;                      // the rest is void otherwise
+  int n_held, rank;                  // of the held rows
+  double least_pivot, dropped_pivot; // either side of the rank
+  bool *depends;                     // [rows] the row is not held, and the held ones decide its acceleration
+  bool *is_redundant;                // [rows] it is held, and statics cannot tell its force
+  int n_massless;                    // directions without inertia
+  int undetermined;                  // a coordinate that nothing at all determines, or -1
+  double *imbalance;                 // [n] the move that would balance those without damping
 } qd_dense_report;
 
 typedef struct qd_solver {
@@ -41,9 +42,9 @@ typedef struct qd_solver {
 
   double *bias;      // [rows]
   bool is_impulsive; // the bias is huge
-  int rank_limit;    // between steps the state is off the constraints, where redundant rows would look
-                     // independent
+  int rank_limit;    // the dense solver takes at most this many rows, with pivots above the threshold
   double rank_threshold;
+  double last_step; // over which the accelerations' rounding gathers in the velocities
 
   // The last solution:
   const double *y; // its state; velocities without inertia are solved for, so this may be a copy
@@ -61,7 +62,7 @@ typedef struct qd_solver {
   const double *restitutions;
   const qd_row_sizes *row_sizes;
 
-  double *given, *excess;
+  double *given, *excess, *mobility;
   double *nudged, *exact_rate; // [n_y]
   struct qd_dense *dense;
   struct qd_loads *loads;

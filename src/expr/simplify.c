@@ -169,7 +169,7 @@ static qd_expr norm(qd_graph *g, qd_expr squares, qd_expr power) {
   if (p == 0) return QD_ONE;
   if (squares == QD_ZERO && !isnan(p)) return QD_ZERO;
   if (p == 2) return squares;
-  if (is_square(g, squares) && p > 0) return qd_pow(g, qd_abs(g, left(g, squares)), power);
+  if (is_square(g, squares) && p >= 1) return qd_pow(g, qd_abs(g, left(g, squares)), power);
   if (value_of(g, squares) > 0) return qd_pow(g, qd_unary(g, QD_OP_SQRT, squares), power);
   return make(g, QD_OP_NORM, squares, power);
 }

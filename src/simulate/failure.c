@@ -58,6 +58,15 @@ qdot_status qd_fail_paradox(qdot_sim *sim, int index) {
   return QDOT_NO_SOLUTION;
 }
 
+qdot_status qd_fail_jam(qdot_sim *sim, int row) {
+  const qd_part *part = &sim->model->parts.at[sim->model->rows.at[row].part];
+  qd_error(sim->messages, part->span,
+           "%s cannot hold together with the other constraints at %s: the mechanism is jammed", part->label,
+           qd_when(sim).text);
+  qd_hint(sim->messages, "a driven link may have reached the end of its travel");
+  return QDOT_NO_SOLUTION;
+}
+
 static qdot_status fail_undefined(qdot_sim *sim, int index) {
   const qd_input *input = variable_of(sim, index);
   qd_error(sim->messages, input ? input->span : QD_NOWHERE, "the rate of %s is undefined or infinite at %s",

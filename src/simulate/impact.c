@@ -44,6 +44,7 @@ static void pose(qdot_sim *sim) {
     int row = sim->model->contacts.at[c].row;
     qd_contact_state *state = &sim->contacts[c];
     state->is_touching = qd_gap_is_zero(sim, c);
+    state->is_at_limit = false;
     state->is_hit = state->is_touching && solver->rows[row].rate < -qd_gap_rate_resolution(sim, c);
     if (state->is_touching) solver->bias[row] *= 1 + restitution_of(sim, c);
     state->mode = state->is_touching && solver->bias[row] < 0 ? QD_CONTACT_CLOSED : QD_CONTACT_OPEN;
@@ -56,6 +57,7 @@ static void pose(qdot_sim *sim) {
     if (was_sliding) qd_friction_slide(sim, i, solver->rows[sim->program->slips[i].row[0]].rate);
     if (contact >= 0 && sim->contacts[contact].mode == QD_CONTACT_OPEN) state->mode = QD_FRICTION_OFF;
     state->is_at_rest = true;
+    state->is_at_limit = false;
     state->is_broken = was_sliding;
   }
   qd_vec_zero(sim->program->n_rows, solver->given);

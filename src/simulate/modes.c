@@ -9,6 +9,9 @@
 enum { BLOCK_TRIES = 3, MIN_TRIALS = 300, TRIALS_PER_ROW = 20 };
 static const double significant = 1e-12, contradictory = 1e-9; // shares of a value's size
 
+// A row that the search has found at its limit is there only to the search's accuracy, and is on its way out.
+static double tolerance_to_return(bool is_at_limit) { return is_at_limit ? 1e-6 : significant; }
+
 typedef enum {
   NO_CHANGE,
   OPEN,
@@ -96,7 +99,7 @@ static change judge_contact(const qdot_sim *sim, int c) {
   if (!sim->contacts[c].is_touching || accel > contradictory * size.accel) return NO_CHANGE;
   if (depends(sim, row) && accel > -contradictory * size.accel)
     return wanted > contradictory * size.force ? CLOSE : NO_CHANGE;
-  return accel < -significant * size.accel ? CLOSE : NO_CHANGE;
+  return accel < -tolerance_to_return(sim->contacts[c].is_at_limit) * size.accel ? CLOSE : NO_CHANGE;
 }
 
 typedef struct {
@@ -151,8 +154,10 @@ static change judge_friction(const qdot_sim *sim, int i) {
   // Without inertia, it has a velocity at once.
   bool is_moving = solver->dense_report.is_used && solver->dense_report.n_massless > 0 &&
                    !solver->is_impulsive && fabs(view.speed_onward) > 1e3 * qd_slip_resolution(sim, i);
-  return (is_moving ? view.speed_onward < 0 : view.onward < -significant * view.accel_size) ? STICK
-                                                                                            : NO_CHANGE;
+  return (is_moving ? view.speed_onward < 0
+                    : view.onward < -tolerance_to_return(state->is_at_limit) * view.accel_size)
+             ? STICK
+             : NO_CHANGE;
 }
 
 static change judge(const qdot_sim *sim, int item) {

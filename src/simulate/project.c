@@ -2,11 +2,7 @@
 // impulse, so the solver finds it.
 #include "simulate/sim.h"
 
-#include "dynamics/dense.h"
 #include "linalg/vector.h"
-
-// Near a singular position, correcting a nearly dependent row would magnify its rounding.
-static const double cautious_threshold = 1e-5;
 
 static bool pose(qdot_sim *sim, bool of_positions, double *largest) {
   qd_solver *solver = sim->solver;
@@ -26,7 +22,7 @@ static bool correct(qdot_sim *sim, double t, double *y, bool of_positions, int i
   double *x = of_positions ? y : y + n, last = INFINITY, error = 0;
   bool changed = false;
   solver->is_impulsive = true;
-  solver->rank_threshold = cautious_threshold;
+
   for (int iteration = 0; iteration < iterations; iteration++) {
     qd_solver_move(solver, t, y);
     if (!pose(sim, of_positions, &error) || error > last / 2 || !qd_solver_solve_unloaded(solver, t, y))
@@ -39,7 +35,7 @@ static bool correct(qdot_sim *sim, double t, double *y, bool of_positions, int i
     last = error;
   }
   solver->is_impulsive = false;
-  solver->rank_threshold = QD_RANK_THRESHOLD;
+
   qd_vec_zero(sim->program->n_rows, solver->bias);
   return changed;
 }

@@ -38,6 +38,7 @@ static void classify_contact(qdot_sim *sim, int c) {
   bool was_open = state->mode != QD_CONTACT_CLOSED && sim->phase != QD_SIM_STARTING;
   bool has_arrived = fired(sim, qd_contact_watch(sim, c, QD_WATCH_GAP)) < 0 || force_fired > 0;
   bool closes = state->is_touching && force_fired >= 0 && (!was_open || has_arrived);
+  state->is_at_limit = force_fired < 0;
   state->mode = closes ? QD_CONTACT_CLOSED : QD_CONTACT_OPEN;
 }
 
@@ -64,6 +65,7 @@ static void classify_friction(qdot_sim *sim, int i) {
                       fired(sim, qd_friction_watch(sim, i, QD_WATCH_MARGIN_DOWN));
   state->is_at_rest = is_at_rest(sim, i);
   state->is_broken = false;
+  state->is_at_limit = state->mode == QD_FRICTION_STUCK && margin_fired;
   if (contact >= 0 && sim->contacts[contact].mode != QD_CONTACT_CLOSED) {
     state->mode = QD_FRICTION_OFF;
   } else if (!state->is_at_rest) {
@@ -139,7 +141,8 @@ static void bound_friction(qdot_sim *sim, int i) {
   if (state->mode == QD_FRICTION_SATURATED)
     bounds[is_plane || state->direction < 0 ? QD_WATCH_MARGIN_UP : QD_WATCH_MARGIN_DOWN].high = 0;
   if (is_stuck(state->mode) && sim->is_redundant && !is_plane)
-    keep_at_zero(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP), size.rate + 1e-3 * size.accel * sim->horizon);
+    keep_at_zero(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP),
+                 size.rate + 1e-3 * size.accel * sim->time_scale);
   if (state->mode != QD_FRICTION_SLIDING) return;
   if (!is_plane)
     *(state->direction > 0 ? &bounds[QD_WATCH_SLIP].low : &bounds[QD_WATCH_SLIP].high) = 0;
@@ -159,7 +162,7 @@ void qd_rows_bound(qdot_sim *sim) {
       *(state->mode == QD_CONTACT_CLOSED ? &bounds[QD_WATCH_NORMAL].low : &bounds[QD_WATCH_NORMAL].high) = 0;
     if (state->mode != QD_CONTACT_OPEN && sim->is_redundant)
       keep_at_zero(sim, qd_contact_watch(sim, c, QD_WATCH_GAP),
-                   state->widest + size.position + 1e-6 * size.accel * sim->horizon * sim->horizon);
+                   state->widest + size.position + 1e-6 * size.accel * sim->time_scale * sim->time_scale);
   }
 }
 

@@ -2,10 +2,7 @@
 // modes, and events fire. An event changes the state, so all of that then happens again.
 #include "simulate/sim.h"
 
-#include "dynamics/dense.h"
 #include "linalg/vector.h"
-
-#include <limits.h>
 
 enum { MAX_ROUNDS = 1000, PROJECTIONS = 12, CHATTER_WINDOW = 4096 };
 static const double most_switches = 1e9; // at a pace that would need more to finish, a run gives up
@@ -204,13 +201,6 @@ static qdot_status check_determined(qdot_sim *sim) {
   return is_determined_nearby ? solve_here(sim) : qd_fail_undetermined(sim, coordinate);
 }
 
-static void limit_rank(qdot_sim *sim) {
-  const qd_dense_report *report = &sim->solver->dense_report;
-  if (!report->is_used || report->rank == report->n_held) return;
-  sim->solver->rank_limit = report->rank;
-  qd_warn_of_redundancy(sim);
-}
-
 qdot_status qd_settle_instant(qdot_sim *sim) {
   bool is_start = sim->phase == QD_SIM_STARTING, has_fired = true;
   QD_TRY(check_chatter(sim));
@@ -219,7 +209,7 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
     if (sim->program->extremes.count > 0 && qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch))
       qd_keep_records(sim);
   }
-  sim->solver->rank_limit = INT_MAX;
+  qd_rank_release(sim);
   for (int round = 0; has_fired; round++) {
     if (round == MAX_ROUNDS) return qd_fail_chatter(sim, -1);
     if (sim->phase == QD_SIM_STARTING) QD_TRY(qd_pieces_cross(sim));
@@ -227,9 +217,7 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
     QD_TRY(settle_round(sim, &has_fired));
   }
   if (is_start) QD_TRY(check_determined(sim));
-  limit_rank(sim);
-  // The start may be a singular position, whose rank is too low for any but the shortest step.
-  if (is_start && sim->solver->rank_limit < INT_MAX) sim->caution = 1e-9 * sim->horizon;
+  qd_rank_fix(sim);
   set_bounds(sim);
   sim->next_clock = qd_events_next_clock(sim);
   sim->longest_step = INFINITY;
@@ -261,24 +249,6 @@ static void check_heat(qdot_sim *sim) {
   if (total < -1e-9 * size) qd_warn_of_heat(sim);
 }
 
-// On the constraints, ranks can be trusted: a redundancy or a singular inertia may have come to an end.
-static bool has_become_regular(qdot_sim *sim) {
-  qd_solver *solver = sim->solver;
-  if (!sim->has_regular_inertia && sim->program->kernels[QD_K_REGULAR]) {
-    check_inertia(sim, sim->y);
-    if (sim->has_regular_inertia) return true;
-  }
-  int limit = solver->rank_limit;
-  if (limit == INT_MAX) return false;
-  solver->rank_limit = INT_MAX;
-  solver->rank_threshold = 10 * QD_RANK_THRESHOLD;
-  bool has_risen = qd_solver_solve(solver, sim->info.t, sim->y) &&
-                   (!solver->dense_report.is_used || solver->dense_report.rank > limit);
-  solver->rank_limit = limit;
-  solver->rank_threshold = QD_RANK_THRESHOLD;
-  return has_risen;
-}
-
 qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle) {
   *must_settle = false;
   sim->end_kind = QD_END_SETTLED;
@@ -292,7 +262,11 @@ qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle) {
     qd_stepper_correct(sim->stepper, sim->y);
     if (sim->watched.count > 0) qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch);
   }
-  *must_settle = has_become_regular(sim);
+  QD_TRY(qd_rank_review(sim, must_settle));
+  if (!sim->has_regular_inertia && sim->program->kernels[QD_K_REGULAR]) {
+    check_inertia(sim, sim->y);
+    *must_settle |= sim->has_regular_inertia;
+  }
   if (!sim->has_plane_slips) return QDOT_OK;
   if (!qd_solver_solve(sim->solver, sim->info.t, sim->y)) return qd_fail_to_solve(sim);
   qd_solver_run(sim->solver, QD_K_ROWS);

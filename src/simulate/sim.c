@@ -155,9 +155,11 @@ static void reset(qdot_sim *sim, double t) {
   sim->phase = QD_SIM_STARTING;
   sim->info = (qdot_sim_info){.t = t};
   sim->horizon = sim->options.duration > 0 ? sim->options.duration : program->duration;
+  sim->time_scale = fmin(sim->horizon, program->duration);
   sim->caution = sim->chatter_since = 0;
   sim->n_settled = sim->n_held = 0;
   sim->last_fired = -1;
+  sim->rank = (qd_rank_state){0};
   sim->seed = 1;
   sim->has_jumped = true;
   sim->is_redundant = sim->warned_of_redundancy = sim->warned_of_heat = false;
@@ -167,6 +169,7 @@ static void reset(qdot_sim *sim, double t) {
   memset(sim->contacts, 0, sim->model->contacts.count * sizeof *sim->contacts);
   memset(sim->limit_passed, 0, sim->model->limits.count * sizeof *sim->limit_passed);
   qd_solver_reset(sim->solver);
+  sim->solver->last_step = 1e-6 * sim->time_scale;
   for (int i = 0; i < program->watches.end; i++) sim->bounds[i] = (qd_bounds){.low = -INFINITY};
   for (int i = 0; i < program->extremes.count; i++)
     qd_solver_variables(sim->solver, QD_EXTREME)[i] = -INFINITY;
@@ -236,6 +239,7 @@ qdot_status qd_sim_plan_step(qdot_sim *sim, double t, double *limit) {
 
 qdot_status qd_sim_examine_step(qdot_sim *sim, qd_step_result result) {
   if (result != QD_STEP_DONE) return qd_fail_to_step(sim, result);
+  sim->solver->last_step = sim->stepper->t - sim->stepper->t_before;
   if (!qd_search_step(sim)) return qd_fail_to_solve(sim);
   const qdot_progress *progress = &sim->options.progress;
   if (progress->report && sim->stepper->steps % STEPS_PER_REPORT == 0 &&

@@ -7,7 +7,8 @@
 //   modes.c    which contacts are closed and which frictions stick
 //   impact.c   jumps of the velocities
 //   project.c  back onto the constraints
-//   events.c   the model's own events
+//   rank.c     redundant rows and singular positions
+//   events.c    the model's own events
 //   failure.c  why a run cannot go on
 #pragma once
 
@@ -44,6 +45,7 @@ typedef struct {
   qd_friction_mode mode;
   double direction;            // of a slip along a line
   bool is_at_rest;             // its slip is zero at this instant, so it may stick
+  bool is_at_limit;            // its force has just been seen to reach the limit
   bool is_broken;              // it has given way at this instant, so its kinetic limit applies
   double top_speed, breakaway; // of a plane slip: its scale, and when it last left rest
 } qd_friction_state;
@@ -56,6 +58,7 @@ typedef enum {
 
 typedef struct {
   qd_contact_mode mode;
+  bool is_at_limit;  // its force has just been seen to reach zero
   bool is_hit;       // it is approached in the present impact
   bool is_announced; // as closed
   bool is_touching;  // its gap and the gap's rate are zero at this instant, so it may close
@@ -76,6 +79,12 @@ typedef struct {
   bool has_crossed;
 } qd_switch_state;
 
+typedef struct {
+  bool is_near_singular;
+  double best_pivot;                // the highest that the least pivot has been
+  double dropped_pivot, pivot_rate; // the largest that is left out
+} qd_rank_state;
+
 typedef struct qdot_sim {
   qd_arena *arena;
   const qdot_program *program;
@@ -91,6 +100,7 @@ typedef struct qdot_sim {
   qdot_status failure;
   qdot_sim_info info;
   double horizon;
+  double time_scale; // the horizon may be far beyond anything in the model
   // The present, info.t, lies in a stretch of the last step that ends here.
   double stretch_end;
   enum { QD_END_SETTLED, QD_END_STEP, QD_END_SWITCH } end_kind;
@@ -108,6 +118,7 @@ typedef struct qdot_sim {
   qd_contact_state *contacts, *contacts_before;
   qd_event_state *events; // [events + 1] the last is the request's condition
   qd_switch_state *switches;
+  qd_rank_state rank;
   bool *limit_passed;
   double *rate_before, *impulse; // [rows]
   double *continuous_before;
@@ -223,6 +234,14 @@ static inline double qd_corrected(double x, double change) {
   return fabs(x + change) <= 1e-12 * fabs(change) ? 0 : x + change;
 }
 
+// ---- rank.c ----
+
+// Lets the solver judge the rank while a mode is decided, and then keeps it to what it found.
+void qd_rank_release(qdot_sim *sim);
+void qd_rank_fix(qdot_sim *sim);
+// After a step: whether a singular position is being entered or left.
+qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed);
+
 // ---- events.c ----
 
 double qd_events_next_clock(const qdot_sim *sim);
@@ -238,6 +257,7 @@ qdot_status qd_limits_check(qdot_sim *sim, bool before_solving);
 qdot_status qd_fail_to_solve(qdot_sim *sim);
 qdot_status qd_fail_to_step(qdot_sim *sim, qd_step_result result);
 qdot_status qd_fail_paradox(qdot_sim *sim, int part);
+qdot_status qd_fail_jam(qdot_sim *sim, int row);
 qdot_status qd_fail_chatter(qdot_sim *sim, int watch);
 qdot_status qd_fail_undetermined(qdot_sim *sim, int coordinate);
 void qd_warn_of_redundancy(qdot_sim *sim);
