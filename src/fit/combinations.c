@@ -52,9 +52,10 @@ static qdot_fit_combination as_product(const qd_solution *s, int j, double error
   qd_text_put(&formula, s->fit.parameters[j].name);
   qd_dim dim = p->unknowns[j].declared->dim, raised;
   double others = 1;
-  for (int k = 0; k < p->n; k++) {
+  for (int i = 0; i < 2 * p->n; i++) { // the factors, and then the divisors
+    int k = i % p->n;
     double exponent = power(s, j, k);
-    if (exponent == 0) continue;
+    if (exponent == 0 || (exponent > 0) != (i < p->n)) continue;
     qd_text_printf(&formula, "%s%s", exponent > 0 ? "*" : "/", s->fit.parameters[k].name);
     if (fabs(exponent) != 1) put_number(&formula, "^", fabs(exponent), "");
     if (qd_dim_pow(p->unknowns[k].declared->dim, exponent, &raised)) dim = qd_dim_mul(dim, raised);

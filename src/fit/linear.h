@@ -3,7 +3,7 @@
 
 #include "fit/problem.h"
 
-// With J the derivatives of the weighted residuals r, and the unknowns taken in their order:
+// With J the derivatives of the weighted residuals r, and the unknowns taken by interest:
 typedef struct {
   double squares;    // r.r
   double *norms;     // [n]: of J's columns; 0 for an unknown without effect

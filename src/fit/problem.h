@@ -59,6 +59,7 @@ typedef struct {
   qd_measured data;
   int n; // unknowns
   qd_unknown *unknowns;
+  int *by_interest; // [n]: of unknowns that the data cannot tell apart, the later ones are held
   double tolerance;
   qdot_progress progress;
   qd_runner *runner;

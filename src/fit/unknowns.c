@@ -46,9 +46,8 @@ static int unknown_of(const analysis *a, qd_expr e) {
   return -1;
 }
 
-static qd_expr expanded(const analysis *a, qd_expr e) {
-  qd_substitute(a->g, &e, 1, a->derived.at, a->definitions.at, a->derived.count);
-  return e;
+static void expand(const analysis *a, qd_expr *roots, int count) {
+  qd_substitute(a->g, roots, count, a->derived.at, a->definitions.at, a->derived.count);
 }
 
 static analysis analyse(qd_problem *p) {
@@ -56,7 +55,8 @@ static analysis analyse(qd_problem *p) {
   for (int i = 0; i < p->model->params.count; i++) {
     qd_expr param = qd_var(a.g, QD_PARAM, i), value = p->model->params.at[i].value;
     if (value == QD_NONE || !qd_has(a.g, value, QD_BIT(QD_PARAM)) || unknown_of(&a, param) >= 0) continue;
-    QD_PUSH(p->arena, a.definitions, expanded(&a, value));
+    expand(&a, &value, 1);
+    QD_PUSH(p->arena, a.definitions, value);
     QD_PUSH(p->arena, a.derived, param);
   }
   return a;
@@ -64,14 +64,19 @@ static analysis analyse(qd_problem *p) {
 
 // ---- Coefficients that cannot be negative ----
 
-// Masses, inertias, kinetic energies, friction coefficients, restitutions, and rates of heating.
-static qd_exprs never_negative(const analysis *a) {
+static qd_exprs terms_of_kind(const analysis *a, qd_term_kind kind) {
   const qd_model *model = a->p->model;
-  qd_arena *arena = a->p->arena;
   qd_exprs list = {0};
   for (int i = 0; i < model->terms.count; i++)
-    if (model->terms.at[i].kind == QD_TERM_KINETIC || model->terms.at[i].kind == QD_TERM_DISSIPATION)
-      QD_PUSH(arena, list, model->terms.at[i].value);
+    if (model->terms.at[i].kind == kind) QD_PUSH(a->p->arena, list, model->terms.at[i].value);
+  return list;
+}
+
+// Rates of heating, friction coefficients and restitutions.
+static qd_exprs losses_of(const analysis *a) {
+  const qd_model *model = a->p->model;
+  qd_arena *arena = a->p->arena;
+  qd_exprs list = terms_of_kind(a, QD_TERM_DISSIPATION);
   for (int i = 0; i < model->frictions.count; i++) {
     QD_PUSH(arena, list, model->frictions.at[i].mu);
     QD_PUSH(arena, list, model->frictions.at[i].mu_s);
@@ -82,7 +87,6 @@ static qd_exprs never_negative(const analysis *a) {
     QD_PUSH(arena, list,
             qd_neg(a->g, qd_dot(a->g, force->relative.size, force->value.at, force->relative.at)));
   }
-  qd_substitute(a->g, list.at, list.count, a->derived.at, a->definitions.at, a->derived.count);
   return list;
 }
 
@@ -109,7 +113,7 @@ static bool is_positive(const analysis *a, qd_expr e) {
   return positive;
 }
 
-// A parameter is such a coefficient if one of those quantities grows in proportion to it.
+// Whether one of the quantities grows in proportion to a parameter.
 static bool is_coefficient(const analysis *a, qd_exprs quantities, int input) {
   qd_expr param = qd_var(a->g, QD_PARAM, input);
   for (int i = 0; i < quantities.count; i++) {
@@ -117,6 +121,27 @@ static bool is_coefficient(const analysis *a, qd_exprs quantities, int input) {
     if (slope != QD_ZERO && qd_partial(a->g, slope, param) == QD_ZERO && is_positive(a, slope)) return true;
   }
   return false;
+}
+
+// Those of greater interest come first, so that a fit names b/m and holds m.
+typedef enum { START, LOSS, OTHER, MASS, N_ROLES } role;
+
+static role *find_roles(const analysis *a) {
+  const qd_problem *p = a->p;
+  qd_exprs energies = terms_of_kind(a, QD_TERM_KINETIC), losses = losses_of(a);
+  expand(a, energies.at, energies.count);
+  expand(a, losses.at, losses.count);
+  role *roles = QD_NEW(p->arena, role, p->n);
+  for (int j = 0; j < p->n; j++) {
+    int input = p->unknowns[j].input;
+    if (input >= p->model->params.count)
+      roles[j] = START;
+    else if (is_coefficient(a, energies, input))
+      roles[j] = MASS;
+    else
+      roles[j] = is_coefficient(a, losses, input) ? LOSS : OTHER;
+  }
+  return roles;
 }
 
 // ---- Restitution at most 1, and mu at most mu_s ----
@@ -142,8 +167,8 @@ static bool is_paired(const qd_problem *p, int j) {
 
 static void keep_in_order(const analysis *a, qd_expr lesser, qd_expr greater) {
   qd_unknown *unknowns = a->p->unknowns;
-  lesser = expanded(a, lesser);
-  greater = expanded(a, greater);
+  expand(a, &lesser, 1);
+  expand(a, &greater, 1);
   int low = unknown_of(a, lesser), high = unknown_of(a, greater);
   if (low == high || (low >= 0 && is_paired(a->p, low)) || (high >= 0 && is_paired(a->p, high))) return;
   if (high < 0) {

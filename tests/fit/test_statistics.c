@@ -113,6 +113,20 @@ static void sums_and_idle_parameters_are_named(void **state) {
   assert_true(was_said(e, "`unused`: near 2 it has no effect"));
 }
 
+static void products_are_named_in_a_long_record(void **state) {
+  experiment *e = *state;
+  load_model(e,
+             "param l = 0.5\n param g = 9\n param c = 0.01\n coord a = 0.6\n gravity (0, -g)\n"
+             "particle bob: mass = 1, at = l*(sin(a), -cos(a))\n drag: on = bob, c = c, n = 2",
+             NULL);
+  e->options.data = "examples/swing.csv";
+  const qdot_fit *f = fit(e, WORDS("l", "c", "g", "a"), WORDS("a=angle"));
+  assert_int_equal(f->n_combinations, 2);
+  assert_string_equal(f->combinations[0].formula, "l/g");
+  assert_string_equal(f->combinations[1].formula, "c*g");
+  assert_close(f->combinations[0].value, 0.62 / 9.81, 2e-5);
+}
+
 static void the_wrong_law_shows(void **state) {
   experiment *e = *state;
   measure(e, 10, 300, (channel){position, 0.005}, none);
@@ -133,6 +147,7 @@ int main(void) {
       EXPERIMENT(students_quantiles_match_the_tables),
       EXPERIMENT(ratios_are_named),
       EXPERIMENT(sums_and_idle_parameters_are_named),
+      EXPERIMENT(products_are_named_in_a_long_record),
       EXPERIMENT(the_wrong_law_shows),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
