@@ -5,7 +5,7 @@
 #include <math.h>
 
 // Residuals this small, relative to the data's spread, are rounding and not noise.
-static const double exact = 1e-6;
+static double exact(const qd_solution *s) { return fmin(fmax(1e-6, 100 * s->problem.tolerance), 0.01); }
 
 // "a", "a and b", "a, b and c"
 static const char *listed(qd_arena *arena, const char *const *words, int count) {
@@ -68,10 +68,10 @@ static bool warn_of_bounds(const qd_solution *s, qdot_messages *messages) {
   return any;
 }
 
-static void warn_of_residuals(const qd_match *match, qdot_messages *messages) {
+static void warn_of_residuals(const qd_solution *s, const qd_match *match, qdot_messages *messages) {
   const qdot_fit_series *series = match->shown;
   double r = series->autocorrelation;
-  if (series->rms < exact * match->spread) return;
+  if (series->rms < exact(s) * match->spread) return;
   if (series->rms > 0.7 * match->spread) {
     qd_warning(messages, QD_NOWHERE, "the fit of `%s` is poor: its residuals are %.0f%% of the data's spread",
                series->expression, 100 * series->rms / match->spread);
@@ -88,7 +88,7 @@ static void warn_of_residuals(const qd_match *match, qdot_messages *messages) {
 
 // At a smooth minimum a further step gains nothing. Here it would move by over two standard errors.
 static bool has_stalled(const qd_solution *s) {
-  return s->linear->gain > 4 * s->variance && s->variance > pow(fmax(exact, 1000 * s->problem.tolerance), 2);
+  return s->linear->gain > 4 * s->variance && s->variance > pow(exact(s), 2);
 }
 
 void qd_solution_warn(const qd_solution *s, qdot_messages *messages) {
@@ -100,5 +100,5 @@ void qd_solution_warn(const qd_solution *s, qdot_messages *messages) {
         "the best fit lies where the motion changes abruptly with the values, or where the model stops "
         "running, so the standard errors are only a rough guide");
   for (int i = 0; i < s->problem.data.n_matches; i++)
-    warn_of_residuals(&s->problem.data.matches[i], messages);
+    warn_of_residuals(s, &s->problem.data.matches[i], messages);
 }

@@ -182,13 +182,18 @@ static void keep_in_order(const analysis *a, qd_expr lesser, qd_expr greater) {
   }
 }
 
-static void find_bounds(qd_problem *p) {
+static void classify(qd_problem *p) {
   const qd_model *model = p->model;
   analysis a = analyse(p);
-  qd_exprs quantities = never_negative(&a);
-  for (qd_unknown *u = p->unknowns; u < p->unknowns + p->n; u++)
-    if (u->input < model->params.count && u->guess >= 0 && is_coefficient(&a, quantities, u->input))
-      u->low = 0;
+  const role *roles = find_roles(&a);
+  qd_ints order = {0};
+  for (role wanted = 0; wanted < N_ROLES; wanted++)
+    for (int j = 0; j < p->n; j++)
+      if (roles[j] == wanted) QD_PUSH(p->arena, order, j);
+  p->by_interest = order.at;
+
+  for (int j = 0; j < p->n; j++)
+    if ((roles[j] == MASS || roles[j] == LOSS) && p->unknowns[j].guess >= 0) p->unknowns[j].low = 0;
   for (int i = 0; i < model->contacts.count; i++)
     keep_in_order(&a, model->contacts.at[i].restitution, QD_ONE);
   for (int i = 0; i < model->frictions.count; i++)
@@ -220,6 +225,6 @@ qdot_status qd_unknowns_find(qd_problem *p, const qdot_fit_options *options, qdo
                                   .low = -INFINITY,
                                   .high = INFINITY};
   }
-  find_bounds(p);
+  classify(p);
   return QDOT_OK;
 }

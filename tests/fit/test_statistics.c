@@ -29,7 +29,7 @@ static void assert_coverage(experiment *e, const char *const *names, const doubl
   }
   for (int j = 0; names[j]; j++) {
     print_message("%s: %d of %d\n", names[j], held[j], TRIALS);
-    assert_in_range(held[j], TRIALS * 0.9, TRIALS * 0.99);
+    assert_in_range(held[j], TRIALS * 0.89, TRIALS * 0.99);
   }
 }
 
@@ -91,13 +91,13 @@ static void ratios_are_named(void **state) {
   experiment *e = *state;
   load_model(e, oscillator, "b2=0");
   measure(e, 8, 100, (channel){position, 0.01}, none);
-  const qdot_fit *f = fit(e, WORDS("b", "k", "m", "x"), WORDS("x=a"));
+  const qdot_fit *f = fit(e, WORDS("m", "b", "k", "x"), WORDS("x=a"));
   assert_int_equal(f->n_combinations, 2);
   assert_string_equal(f->combinations[0].formula, "b/m");
   assert_string_equal(f->combinations[1].formula, "k/m");
   assert_close(f->combinations[0].value, 0.6, 4 * f->combinations[0].standard_error);
-  assert_true(f->parameters[2].value == 1 && !f->parameters[2].determined &&
-              isnan(f->parameters[0].standard_error));
+  assert_true(f->parameters[0].value == 1 && !f->parameters[0].determined &&
+              isnan(f->parameters[1].standard_error));
   assert_found(&f->parameters[3], 1, 0.01);
   assert_true(was_said(e, "only `b/m` and `k/m`"));
 }

@@ -16,10 +16,10 @@ static const cli_option options[] = {
 
 // ---- For people ----
 
-// Six digits of a value, or more if its error is smaller than they show.
+// A value as far as its error's second digit.
 static const char *to_its_error(cli_context *cli, double value, double error) {
   double digits = error > 0 && value != 0 ? floor(log10(fabs(value))) - floor(log10(error)) + 2 : 6;
-  return cli_format(cli, "%.*g", (int)fmin(fmax(digits, 6), 10), value);
+  return cli_format(cli, "%.*g", (int)fmin(fmax(digits, 3), 10), value);
 }
 
 static void print_parameters(cli_context *cli, const qdot_fit *fit) {
