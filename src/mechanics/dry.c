@@ -97,6 +97,16 @@ static bool is_friction(extraction *x, const qd_ints *group, const qd_slip *slip
   return balances;
 }
 
+// That of a coordinate whose velocity is in the slip as it is; else the slip is taken to be that of a point.
+static qd_dim dimension_of(const extraction *x, qd_expr slip) {
+  const qd_model *model = x->equations->model;
+  qd_entries slopes = qd_gradient(x->graph, x->arena, slip, QD_VELOCITY);
+  for (int i = 0; i < slopes.count; i++)
+    if (qd_constant_of(x->graph, slopes.at[i].value))
+      return model->coords.at[slopes.at[i].index].position.dim;
+  return qd_dim_of(model->has_units, 0, 0);
+}
+
 static void add_friction(extraction *x, int part, const qd_slip *slip, qd_expr mu) {
   qd_model *model = x->equations->model;
   qd_speeds_restore(x->graph, &x->slips.speeds, &mu, 1);
@@ -111,7 +121,9 @@ static void add_friction(extraction *x, int part, const qd_slip *slip, qd_expr m
                         .body = -1,
                         .along = -1});
   for (int axis = 0; axis < slip->size; axis++)
-    QD_PUSH(model->arena, model->rows, (qd_row){QD_ROW_FRICTION, part, QD_NONE, slip->component[axis]});
+    QD_PUSH(model->arena, model->rows,
+            (qd_row){QD_ROW_FRICTION, part, QD_NONE, slip->component[axis],
+                     dimension_of(x, slip->component[axis])});
 }
 
 // Leaves each piece its even part, and adds a piece for its share of the rows' forces, odd * (-force/mu).
@@ -247,7 +259,8 @@ static void replace_by_pieces(extraction *x, qd_vector *remainders) {
     qd_force force = applied->forces.at[p->force];
     qd_part *part = &applied->parts.at[force.part];
     qd_expr *shown = &part->force.at[p->axis], *remainder = &remainders[p->force].at[p->axis];
-    *shown = qd_binary(g, part->kind == QD_PART_DAMPER ? QD_OP_SUB : QD_OP_ADD, *shown, p->value);
+    // A spring or a damper shows its tension.
+    *shown = qd_binary(g, part->stretch != QD_NONE ? QD_OP_SUB : QD_OP_ADD, *shown, p->value);
     if (!p->is_row) *remainder = qd_add(g, *remainder, p->value);
     if (p->relative == QD_NONE) p->relative = force.relative.size > 0 ? force.relative.at[p->axis] : QD_ZERO;
     QD_PUSH(applied->arena, applied->forces,

@@ -10,15 +10,6 @@
 #include "mechanics/loads.h"
 #include "mechanics/resolver.h"
 
-static void remove_shifts(qd_model *model) {
-  qd_arena *scratch = qd_arena_child(model->arena);
-  qd_places places = qd_model_places(model, scratch);
-  qd_expr *values = qd_places_read(&places, scratch);
-  qd_set_zero(model->graph, values, places.count, QD_SHIFTS);
-  qd_places_write(&places, values);
-  qd_arena_free(scratch);
-}
-
 static void form_motion(qd_equations *equations) {
   const qd_model *model = equations->model;
   qd_graph *g = model->graph;
@@ -56,17 +47,15 @@ static void resolve_everything(qd_equations *equations) {
 
 qd_equations *qd_equations_form(qd_model *model, qdot_messages *messages) {
   qd_equations *equations = QD_NEW(model->arena, qd_equations, 1);
-  *equations = (qd_equations){.model = model,
-                              .n = model->coords.count,
-                              .written = qd_model_snapshot(model),
-                              .probe = qd_probe_create(model->arena, model)};
+  *equations = (qd_equations){model, model->coords.count, .probe = qd_probe_create(model->arena, model)};
   if (!qd_check_form(equations, messages)) return NULL;
   qd_divide_out_factor(equations, messages);
+  equations->written = qd_model_snapshot(model);
 
   qd_model *applied = qd_model_snapshot(model);
   const int *origins = qd_dissipation_to_forces(applied);
   qd_extract_dry_friction(equations, applied, origins);
-  remove_shifts(model);
+  qd_remove_shifts(model);
   qd_warn_of_doubled_energy(equations, messages);
   form_motion(equations);
   equations->energy = qd_total_energy(equations);

@@ -12,7 +12,7 @@ typedef struct {
   // resolved, as by qd_resolve.
   qd_model *model;
   int n;                   // coordinates
-  const qd_model *written; // as it was before, with its shifts
+  const qd_model *written; // as it was before, with its shifts, but divided by the factor
   qd_probe *probe;
 
   qd_expr factor;     // the factor in t alone that was divided out of L, or QD_ONE

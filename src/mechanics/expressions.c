@@ -1,5 +1,7 @@
 #include "mechanics/expressions.h"
 
+#include "expr/walk.h"
+
 #include <string.h>
 
 typedef struct {
@@ -91,6 +93,15 @@ qd_expr *qd_places_read(const qd_places *places, qd_arena *arena) {
 
 void qd_places_write(const qd_places *places, const qd_expr *values) {
   for (int i = 0; i < places->count; i++) *places->at[i] = values[i];
+}
+
+void qd_remove_shifts(qd_model *model) {
+  qd_arena *scratch = qd_arena_child(model->arena);
+  qd_places places = qd_model_places(model, scratch);
+  qd_expr *values = qd_places_read(&places, scratch);
+  qd_set_zero(model->graph, values, places.count, QD_SHIFTS);
+  qd_places_write(&places, values);
+  qd_arena_free(scratch);
 }
 
 static void *duplicate(qd_arena *arena, const void *items, int count, size_t size) {

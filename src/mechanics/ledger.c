@@ -158,7 +158,8 @@ qd_expr *qd_powers(const qd_model *applied) {
   const qd_expr *own = own_rates(g, scratch, &list, false);
   for (int i = 0; i < list.count; i++) {
     const action *a = &list.at[i];
-    qd_expr rate = acts_on_a_point(applied->parts.at[a->part].kind) ? a->rate : own[i];
+    bool is_row = i >= list.count - applied->rows.count;
+    qd_expr rate = !is_row && acts_on_a_point(applied->parts.at[a->part].kind) ? a->rate : own[i];
     power[a->part] = qd_add(g, power[a->part], qd_mul(g, a->value, rate));
   }
   add_potential_powers(applied, scratch, power);
