@@ -22,15 +22,18 @@ static qdot_status answer(query *q, qdot_status (*work)(void *)) {
   return status;
 }
 
+static int index_of(const qdot_model *model, const char *name) {
+  const qdot_input *input = qd_map_get(&model->inputs, name, strlen(name));
+  return input ? (int)(input - model->info.inputs) : -1;
+}
+
+// For a name that is spelt another way, or is wrong.
 static qdot_status find_input(void *context) {
   query *q = context;
   qd_source source = qd_source_copy(q->arena, "", q->text);
   const char *name = qd_parse_input_name(q->arena, &source);
-  const qdot_input *input = name ? qd_map_get(&q->model->inputs, name, strlen(name)) : NULL;
-  if (input) {
-    q->index = (int)(input - q->model->info.inputs);
-    return QDOT_OK;
-  }
+  q->index = name ? index_of(q->model, name) : -1;
+  if (q->index >= 0) return QDOT_OK;
   const qdot_model_info *info = &q->model->info;
   qd_strings names = {0};
   for (int i = 0; i < info->n_inputs; i++) QD_PUSH(q->arena, names, info->inputs[i].name);
@@ -41,8 +44,9 @@ static qdot_status find_input(void *context) {
 }
 
 int qdot_model_find_input(const qdot_model *model, const char *name, qdot_messages *messages) {
-  query q = {.messages = messages, .text = name, .model = model};
-  return answer(&q, find_input) == QDOT_OK ? q.index : -1;
+  query q = {.messages = messages, .text = name, .model = model, .index = index_of(model, name)};
+  if (q.index < 0) answer(&q, find_input);
+  return q.index;
 }
 
 void qd_report_no_input(qd_problems *problems, qd_span span, const char *name, qd_strings inputs) {

@@ -312,7 +312,7 @@ static void recover(qd_parser *p, const qd_statement *s) {
   qd_parser_restart(p, next);
 }
 
-static qd_statement *parse_block(qd_parser *p, const qd_statement *loop);
+static qd_statement *parse_block(qd_parser *p, qd_statement *loop);
 
 static qd_statement *parse_statement(qd_parser *p) {
   qd_statement *s = QD_NEW(p->arena, qd_statement, 1);
@@ -331,9 +331,10 @@ static qd_statement *parse_statement(qd_parser *p) {
   return s;
 }
 
-static void parse_end(qd_parser *p, const qd_statement *loop) {
+static void parse_end(qd_parser *p, qd_statement *loop) {
   if (!qd_accept(p, QD_TOKEN_END)) {
     qd_complain(p->problems, loop->span, "this loop has no `end`");
+    loop->broken = true;
   } else if (!qd_at_line_end(p)) {
     qd_complain(p->problems, qd_token_span(p, p->token), "`end` stands alone on its line");
     while (!qd_at_line_end(p)) qd_take(p);
@@ -341,7 +342,7 @@ static void parse_end(qd_parser *p, const qd_statement *loop) {
 }
 
 // The statements up to a loop's `end`, or to the end of the text.
-static qd_statement *parse_block(qd_parser *p, const qd_statement *loop) {
+static qd_statement *parse_block(qd_parser *p, qd_statement *loop) {
   qd_statement *first = NULL, **last = &first;
   while (p->token.kind != QD_TOKEN_EOF && !(loop && p->token.kind == QD_TOKEN_END)) {
     if (qd_accept(p, QD_TOKEN_NEWLINE)) continue;

@@ -54,7 +54,7 @@ static void syntax(void **state) {
       {"param energy = 1", "2:7: error*reserved"},
       {"coord y = 1, x' = 2", "2:14: error*`y'`"},
       {"constraint: x >= 0", "2:13: error*contact"},
-      {"for i in 1..2\nlet a[i] = 1", "2:1: error*no `end`"},
+      {"for i in 1..2\nlet a[i] = 1\nlet b = a[1]", "2:1: error*no `end`"},
       {"for i = 1..2\nlet a[i] = 1\nend\nlet b = a[1]", "2:7: error*`in`"},
       {"end", "2:1: error*no `for`"},
       {"# 30\xB0", "2:5: error*UTF-8"},
