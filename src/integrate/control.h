@@ -6,11 +6,11 @@
 #include <float.h>
 #include <math.h>
 
-static const double qd_safety = 0.7; // low enough that few steps are rejected, which is cheaper overall
+static const double qd_safety = 0.68; // low enough that few steps are rejected, which is cheaper overall
 static const double qd_most_growth = 10;
 static const double qd_most_shrinkage = 0.1;
 
-// A run is given up after this many steps in a row that are each under this share of it.
+// A run is given up after this many steps in a row that are each under this share of the time so far.
 static const double qd_crawl_share = 1e-10;
 enum { QD_CRAWL_LIMIT = 1000000 };
 
@@ -21,9 +21,15 @@ QD_INLINE double qd_squared_error(double e5, double e3) {
   return square5 * square5 / (square5 + (tenth3 * tenth3 + 1e-100));
 }
 
-// The error goes as h^8.
+// The error goes as h^8. The bits of a double are nearly its logarithm, which gives the root to within 6%.
 QD_INLINE double qd_step_factor(double squared) {
-  return qd_safety / sqrt(sqrt(sqrt(sqrt(squared + 1e-100))));
+  const uint64_t one = 0x3ff0000000000000U;
+  union {
+    double value;
+    uint64_t bits;
+  } number = {squared};
+  number.bits = one + one / 16 - number.bits / 16;
+  return qd_safety * number.value;
 }
 
 // Whether a step of this size gets the run anywhere.
@@ -47,7 +53,7 @@ QD_INLINE void qd_conclude_step(qd_stepper *stepper, double t, double factor, bo
   qd_method *method = stepper->method;
   qd_explicit *rk = &method->rk;
   double h = t - stepper->t;
-  method->crawl = h < qd_crawl_share * method->span ? method->crawl + 1 : 0;
+  method->crawl = h < qd_crawl_share * (t - method->t_start) ? method->crawl + 1 : 0;
   stepper->t_before = stepper->t;
   stepper->t = t;
   rk->rejections += rejected;

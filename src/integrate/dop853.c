@@ -24,10 +24,17 @@ QD_INLINE void take_stage(qd_stepper *stepper, int stage, double t, double h) {
   const qd_method *method = stepper->method;
   const qd_explicit rk = method->rk;
   ptrdiff_t stride = method->n_packs;
-  const qd_pack *newest = stage_rate(method, stage - 1);
-  for (int i = 0, count = method->n_driving_packs; i < count; i++)
-    rk.stage[i] =
-        qd_stage_argument(stage, rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(newest + i));
+  const qd_pack *recent = stage_rate(method, stage > 1 ? stage - 2 : 0);
+  const volatile double *newest = (double *)stage_rate(method, stage - 1);
+  volatile double *argument = (double *)rk.stage;
+  double weight = h * qd_couplings[stage][stage - 1];
+  for (int i = 0, count = method->n_driving_packs; i < count; i++) {
+    qd_pack base =
+        qd_stage_base(stage, rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(recent + i));
+#pragma GCC unroll 4
+    for (int j = 0; j < QD_WIDTH; j++)
+      argument[QD_WIDTH * i + j] = base[j] + weight * newest[QD_WIDTH * i + j];
+  }
   qd_evaluate(stepper, t + qd_stage_times[stage] * h, (double *)rk.stage,
               (double *)stage_rate(method, stage));
 }

@@ -97,9 +97,11 @@ QD_INLINE void take_stage(qd_lanes *lanes, int stage) {
   const qd_pack *newest = stage_rate(lanes, stage - 1);
   qd_pack *argument = lanes->stage;
   qd_pack h = lanes->h;
+  const qd_pack *recent = stage_rate(lanes, stage > 1 ? stage - 2 : 0);
+  qd_pack weight = h * qd_couplings[stage][stage - 1];
   qd_pack t = lanes->t_before + qd_stage_times[stage] * h;
   for (int i = 0, stride = lanes->n, count = lanes->n_driving; i < count; i++)
-    argument[i] = qd_stage_argument(stage, before[i], h, k + i, stride, newest[i]);
+    argument[i] = qd_stage_base(stage, before[i], h, k + i, stride, recent[i]) + weight * newest[i];
   lanes->rate(lanes->context, &t, argument, stage_rate(lanes, stage));
 }
 

@@ -15,11 +15,13 @@ QD_INLINE qd_pack qd_stage_sum(const double *row, int count, const qd_pack *k, p
   return sum;
 }
 
-// The argument of a stage. The stage before it comes last, as all else can be summed while it is computed.
-QD_INLINE qd_pack qd_stage_argument(int stage, qd_pack y, qd_pack h, const qd_pack *k, ptrdiff_t stride,
-                                    qd_pack newest) {
-  if (stage > 1) y += h * qd_stage_sum(qd_couplings[stage], stage - 1, k, stride);
-  return y + (h * qd_couplings[stage][stage - 1]) * newest;
+// The argument of a stage. The two stages before it come last, as all else can be summed while they are
+// computed.
+QD_INLINE qd_pack qd_stage_base(int stage, qd_pack y, qd_pack h, const qd_pack *k, ptrdiff_t stride,
+                                qd_pack recent) {
+  if (stage > 2) y += h * qd_stage_sum(qd_couplings[stage], stage - 2, k, stride);
+  if (stage > 1 && qd_couplings[stage][stage - 2] != 0) y += (h * qd_couplings[stage][stage - 2]) * recent;
+  return y;
 }
 
 typedef struct {
