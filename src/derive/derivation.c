@@ -61,7 +61,7 @@ bool qd_is_zero(qd_derivation *d, qd_expr e) {
   return is_zero;
 }
 
-void qd_record(qd_derivation *d, qd_named *list, const char *name, qdot_formula formula) {
+void qd_add_named(qd_derivation *d, qd_named *list, const char *name, qdot_formula formula) {
   QD_PUSH(d->arena, *list, (qdot_named_formula){name, formula});
 }
 
@@ -76,7 +76,7 @@ qd_math qd_time_rate(qd_derivation *d, qd_math of) {
 }
 
 // Energy over the coordinate's dimension.
-const char *qd_force_unit(const qd_derivation *d, int j) {
+const char *qd_unit_of_force(const qd_derivation *d, int j) {
   qd_dim dim = d->model->coords.at[j].position.dim;
   if (!d->model->has_units) return "";
   return qd_dim_is_none(dim) ? "N*m" : qd_dim_unit(d->arena, qd_dim_div(qd_dim_of(2, 1, -2), dim));

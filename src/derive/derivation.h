@@ -55,13 +55,13 @@ qd_expr qd_replaced(qd_derivation *d, const qd_replacements *replacements, qd_ex
 void qd_replace(qd_derivation *d, qd_replacements *replacements, qd_expr from, qd_expr to);
 void qd_are_zero(qd_derivation *d, const qd_expr *roots, int count, bool *is_zero);
 bool qd_is_zero(qd_derivation *d, qd_expr e);
-void qd_record(qd_derivation *d, qd_named *list, const char *name, qdot_formula formula);
+void qd_add_named(qd_derivation *d, qd_named *list, const char *name, qdot_formula formula);
 qdot_formula qd_print_vector(qd_derivation *d, qd_vector v);
 static inline qdot_formulas qd_listed(qd_named list) { return (qdot_formulas){list.count, list.at}; }
 const char *qd_coord_name(const qd_derivation *d, int j);
 qd_math qd_coord_symbol(qd_derivation *d, qd_kind kind, int j);
 qd_math qd_time_rate(qd_derivation *d, qd_math of); // dX/dt
-const char *qd_force_unit(const qd_derivation *d, int j);
+const char *qd_unit_of_force(const qd_derivation *d, int j);
 void qd_show_with_unit(qd_derivation *d, qd_math name, const qd_formula *value, const char *unit);
 
 // ---- assumptions.c ----

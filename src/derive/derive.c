@@ -55,7 +55,7 @@ static void write_pieces(qd_derivation *d) {
   for (int i = 0; i < pieces.count; i++) {
     const qdot_formula *name = qd_piece_name(d->names, i);
     qdot_formula value = qd_print_all(d->names, pieces.at[i]);
-    qd_record(d, &list, name->model, value);
+    qd_add_named(d, &list, name->model, value);
     qd_show(&d->page, "% = %", (qd_math){name->text, name->latex}, (qd_math){value.text, value.latex});
   }
   d->result->pieces = qd_listed(list);

@@ -89,7 +89,7 @@ typedef struct {
 
 static qd_math note(const entry *e, const char *key, qd_vector value) {
   qdot_formula formula = qd_print_vector(e->d, value);
-  qd_record(e->d, e->list, qd_format(e->d->arena, "%s.%s", e->name, key), formula);
+  qd_add_named(e->d, e->list, qd_format(e->d->arena, "%s.%s", e->name, key), formula);
   return (qd_math){formula.text, formula.latex};
 }
 

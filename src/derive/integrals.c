@@ -57,7 +57,7 @@ static void write_momenta(qd_derivation *d) {
            "conserved.",
            qd_coord_symbol(d, QD_COORD, j).text);
     qd_show(&d->page, "% = # = {const}", qd_letter(d->names, "p", qd_coord_name(d, j)), momentum);
-    qd_record(d, &list, qd_coord_name(d, j), qd_print_all(d->names, momentum));
+    qd_add_named(d, &list, qd_coord_name(d, j), qd_print_all(d->names, momentum));
   }
   if (list.count == 0) qd_say(&d->page, "No coordinate is cyclic.");
   d->result->cyclic = qd_listed(list);
@@ -78,7 +78,7 @@ static void write_jacobi(qd_derivation *d, qd_expr energy_rate, qd_named *list) 
   qd_say(&d->page, "The Lagrangian does not depend on time, so the Jacobi integral is conserved, though it "
                    "is not the energy.");
   qd_show(&d->page, "% = # = {const}", qd_letter(d->names, "h", NULL), formula);
-  qd_record(d, list, "jacobi", qd_print_all(d->names, formula));
+  qd_add_named(d, list, "jacobi", qd_print_all(d->names, formula));
 }
 
 static void write_energy(qd_derivation *d) {
@@ -89,7 +89,7 @@ static void write_energy(qd_derivation *d) {
   const qd_formula *total = qd_readable(d, d->equations->energy, QD_COLLECTED);
   qd_math letter = qd_letter(d->names, "E", NULL);
   qd_named list = {0};
-  qd_record(d, &list, "total", qd_print_all(d->names, total));
+  qd_add_named(d, &list, "total", qd_print_all(d->names, total));
   d->result->conserves_energy = is_steady && !jumps;
   if (is_steady) {
     qd_say(page, jumps ? "Energy is conserved between impacts, events and jumps." : "Energy is conserved.");
@@ -99,7 +99,7 @@ static void write_energy(qd_derivation *d) {
     qd_say(page, "Energy is not conserved: it changes by the power supplied, less the heat made.");
     qd_show(page, "% = #", letter, total);
     qd_show(page, "% = #", qd_time_rate(d, letter), change);
-    qd_record(d, &list, "rate", qd_print_all(d->names, change));
+    qd_add_named(d, &list, "rate", qd_print_all(d->names, change));
     if (!jumps) write_jacobi(d, rate, &list);
   }
   d->result->energy = qd_listed(list);

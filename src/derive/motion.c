@@ -37,7 +37,7 @@ static void write_states(qd_derivation *d) {
     if (i == 0) qd_say(&d->page, "The states:");
     qd_show(&d->page, "% = #",
             qd_symbol(&d->page, qd_unary(d->graph, QD_OP_RATE, qd_var(d->graph, QD_STATE, i))), rate);
-    qd_record(d, &list, state->start.name, qd_print_all(d->names, rate));
+    qd_add_named(d, &list, state->start.name, qd_print_all(d->names, rate));
   }
   d->result->states = qd_listed(list);
 }
@@ -59,7 +59,7 @@ static void write_rows(qd_derivation *d) {
       qd_show(&d->page, "# = 0    (%)", held, qd_symbol(&d->page, force));
     }
     previous = row->part;
-    qd_record(d, &list, qd_name_of(d->names, force)->model, qd_print_all(d->names, held));
+    qd_add_named(d, &list, qd_name_of(d->names, force)->model, qd_print_all(d->names, held));
   }
   d->result->constraints = qd_listed(list);
 }
@@ -94,8 +94,8 @@ void qd_write_equations(qd_derivation *d) {
       qd_show(page, "%{:}  # = #", qd_coord_symbol(d, QD_COORD, j), left, right);
     else
       qd_show(page, "# = #", left, right);
-    qd_record(d, &list, qd_coord_name(d, j),
-              equate(d->arena, qd_print_all(d->names, left), qd_print_all(d->names, right)));
+    qd_add_named(d, &list, qd_coord_name(d, j),
+                 equate(d->arena, qd_print_all(d->names, left), qd_print_all(d->names, right)));
   }
   d->result->equations = qd_listed(list);
   write_states(d);
@@ -111,9 +111,9 @@ void qd_write_forces(qd_derivation *d) {
   for (int j = 0; j < d->n; j++) {
     qd_expr force = qd_replaced(d, &d->sliding, qd_result_of(d->equations, QD_RESULT_FORCE, j));
     const qd_formula *formula = qd_readable(d, force, QD_COLLECTED);
-    units[j] = qd_force_unit(d, j);
+    units[j] = qd_unit_of_force(d, j);
     qd_show_with_unit(d, qd_letter(d->names, "Q", qd_coord_name(d, j)), formula, units[j]);
-    qd_record(d, &list, qd_coord_name(d, j), qd_print_all(d->names, formula));
+    qd_add_named(d, &list, qd_coord_name(d, j), qd_print_all(d->names, formula));
   }
   d->result->forces = qd_listed(list);
   d->result->force_units = units;

@@ -15,7 +15,7 @@ static const char *take(qd_names *names, qd_map *map, const char *name) {
 }
 
 static void note_look(qd_names *names, const char *name) {
-  void **count = slot(names, &names->looks, qd_spell(names->arena, name, NULL).text);
+  void **count = slot(names, &names->looks, qd_spell_name(names->arena, name, NULL).text);
   if (!*count) *count = QD_NEW(names->arena, int, 1);
   ++*(int *)*count;
 }
@@ -51,7 +51,7 @@ qd_names *qd_names_create(const qd_model *model, const qdot_model_info *info) {
 qd_math qd_letter(qd_names *names, const char *letter, const char *subscript) {
   static const char plain[] = "DEFLMNQRTVW";
   static const char *const script[] = {"𝒟", "ℰ", "ℱ", "ℒ", "ℳ", "𝒩", "𝒬", "ℛ", "𝒯", "𝒱", "𝒲"};
-  qd_math spelt = qd_spell(names->arena, letter, subscript);
+  qd_math spelt = qd_spell_name(names->arena, letter, subscript);
   if (!has(&names->looks, spelt.text)) return spelt;
   const char *at = letter[1] == '\0' ? strchr(plain, *letter) : NULL;
   if (!at)
@@ -99,7 +99,7 @@ const char *qd_friction_name(qd_names *names, int friction) {
 }
 
 static qdot_formula declare(qd_names *names, const char *name, qd_math look, const char *declaration) {
-  const char *identifier = take(names, &names->identifiers, qd_identifier(names->arena, name));
+  const char *identifier = take(names, &names->identifiers, qd_ascii_identifier(names->arena, name));
   qd_text_printf(&names->sympy, "%s = ", identifier);
   qd_text_printf(&names->sympy, declaration, name);
   qd_text_put(&names->sympy, "\n");
@@ -136,7 +136,7 @@ static qdot_formula name_row(qd_names *names, int row) {
 }
 
 static qd_math look_of(qd_names *names, const char *name, int order) {
-  const char *spelt = qd_spell(names->arena, name, NULL).text;
+  const char *spelt = qd_spell_name(names->arena, name, NULL).text;
   const int *count = qd_map_get(&names->looks, spelt, strlen(spelt));
   if (!count || *count == 1) return qd_spell_rate(names->arena, name, order);
   return qd_verbatim(names->arena, qd_format(names->arena, "%s%.*s", name, order, "''''"));
@@ -211,7 +211,7 @@ static qdot_formula make_name(qd_names *names, int kind, int index) {
   if (kind == SYMBOL) return name_symbol(names, index);
   if (kind == TABLE) {
     const char *name = names->model->graph->tables.at[index]->name;
-    return declare(names, name, qd_spell(names->arena, name, NULL), "sp.Function(\"%s\", real=True)");
+    return declare(names, name, qd_spell_name(names->arena, name, NULL), "sp.Function(\"%s\", real=True)");
   }
   const char *name = take(names, &names->taken, qd_format(names->arena, "u%d", index + 1));
   return declare(names, name, qd_letter(names, "u", qd_format(names->arena, "%d", index + 1)), constant);

@@ -54,7 +54,7 @@ static void write_mass_matrix(qd_derivation *d) {
   for (int at = 0; at < n * n && is_readable; at++) {
     int i = at / n, j = at % n;
     const char *name = qd_format(d->arena, "%s,%s", qd_coord_name(d, i), qd_coord_name(d, j));
-    qd_record(d, &list, name, qd_print_all(d->names, entries[i][j]));
+    qd_add_named(d, &list, name, qd_print_all(d->names, entries[i][j]));
     if (i == j || (i < j && !qd_formula_is_zero(entries[i][j])))
       qd_show(&d->page, "% = #", qd_letter(d->names, "M", name), entries[i][j]);
   }
@@ -83,7 +83,7 @@ void qd_write_solved(qd_derivation *d) {
     if (!d->solutions[i]) continue;
     qd_expr unknown = i < d->n ? qd_var(d->graph, QD_ACCEL, i) : qd_var(d->graph, QD_FORCE, i - d->n);
     qd_show(&d->page, "% = #", qd_symbol(&d->page, unknown), d->solutions[i]);
-    qd_record(d, &list, qd_name_of(d->names, unknown)->model, qd_print_all(d->names, d->solutions[i]));
+    qd_add_named(d, &list, qd_name_of(d->names, unknown)->model, qd_print_all(d->names, d->solutions[i]));
   }
   if (missing > 0)
     qd_say(&d->page,
@@ -123,7 +123,7 @@ void qd_write_expressions(qd_derivation *d) {
     }
     const char *name = qd_format(d->arena, "%s", d->options.expressions[i]);
     qdot_formula formula = qd_print_vector(d, value);
-    qd_record(d, &list, name, formula);
+    qd_add_named(d, &list, name, formula);
     qd_show(&d->page, "% = %", qd_verbatim(d->arena, name), (qd_math){formula.text, formula.latex});
   }
   if (slides) qd_say(&d->page, "Friction is taken to slide.");

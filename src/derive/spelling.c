@@ -76,7 +76,7 @@ void qd_put_latex_characters(qd_text *out, const char *document) {
   }
 }
 
-const char *qd_identifier(qd_arena *arena, const char *name) {
+const char *qd_ascii_identifier(qd_arena *arena, const char *name) {
   qd_text out = {.arena = arena};
   for (int32_t code = 0; *name;) {
     size_t length = next_character(name, &code);
@@ -154,7 +154,7 @@ static qd_math spell(qd_arena *arena, const char *name, const char *more, int or
                    qd_format(arena, "{%s%s%s}", stem.latex, subscript.latex, primes)};
 }
 
-qd_math qd_spell(qd_arena *arena, const char *name, const char *subscript) {
+qd_math qd_spell_name(qd_arena *arena, const char *name, const char *subscript) {
   return spell(arena, name, subscript, 0);
 }
 qd_math qd_spell_rate(qd_arena *arena, const char *name, int order) {

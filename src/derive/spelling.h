@@ -9,7 +9,7 @@ typedef struct {
 } qd_math;
 
 // `subscript` is added to any that the name has; it may be NULL.
-qd_math qd_spell(qd_arena *arena, const char *name, const char *subscript);
+qd_math qd_spell_name(qd_arena *arena, const char *name, const char *subscript);
 // The same with a dot for each time derivative, or with primes where the name is a word.
 qd_math qd_spell_rate(qd_arena *arena, const char *name, int order);
 qd_math qd_verbatim(qd_arena *arena, const char *name); // as it is typed
@@ -19,5 +19,5 @@ void qd_put_latex_text(qd_text *out, const char *text);
 // What pdfLaTeX needs to be told of the characters beyond ASCII in a document.
 void qd_put_latex_characters(qd_text *out, const char *document);
 // An identifier of ASCII letters, digits and underscores.
-const char *qd_identifier(qd_arena *arena, const char *name);
+const char *qd_ascii_identifier(qd_arena *arena, const char *name);
 int qd_text_width(const char *text); // in terminal cells
