@@ -17,10 +17,10 @@ qd_algebra *qd_algebra_create(qd_graph *g, qd_arena *arena, const double *params
 bool qd_algebra_used_values(const qd_algebra *algebra) { return algebra->used_values; }
 bool qd_algebra_took_positive(const qd_algebra *algebra) { return algebra->took_positive; }
 
-void qd_too_large(qd_algebra *a) { qd_arena_escape(a->arena, QDOT_CANCELLED); }
+void qd_abandon(qd_algebra *a) { qd_arena_escape(a->arena, QDOT_CANCELLED); }
 
 void qd_spend(qd_algebra *a, int64_t work) {
-  if (work > a->budget) qd_too_large(a);
+  if (work > a->budget) qd_abandon(a);
   a->budget -= work;
 }
 

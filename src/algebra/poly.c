@@ -98,7 +98,7 @@ static void push_product(qd_algebra *a, const qd_poly_term *x, const qd_poly_ter
 
 const qd_poly *qd_poly_mul(qd_algebra *a, const qd_poly *x, const qd_poly *y) {
   if (x == a->one || y == a->one) return x == a->one ? y : x;
-  if ((int64_t)x->count * y->count > a->budget / 4) qd_too_large(a);
+  if ((int64_t)x->count * y->count > a->budget / 4) qd_abandon(a);
   int mark = a->stack.count;
   for (int i = 0; i < x->count; i++)
     for (int j = 0; j < y->count; j++) push_product(a, &x->at[i], &y->at[j]);

@@ -90,7 +90,7 @@ struct qd_algebra {
 
 // Runs `work`, and returns false if it gave up.
 bool qd_attempt(qd_algebra *a, void (*work)(qd_algebra *, void *), void *context);
-_Noreturn void qd_too_large(qd_algebra *a);
+_Noreturn void qd_abandon(qd_algebra *a);
 void qd_spend(qd_algebra *a, int64_t work);
 
 // ---- Storage (store.c) ----

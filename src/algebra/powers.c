@@ -196,7 +196,7 @@ static const qd_poly *numeric_power(qd_algebra *a, const qd_poly *base, qd_const
 
 const qd_poly *qd_poly_power(qd_algebra *a, const qd_poly *base, const qd_poly *exponent) {
   const qd_constant *number = qd_number_in(exponent);
-  if (base->count == 0 && number && number->value < 0) qd_too_large(a);
+  if (base->count == 0 && number && number->value < 0) qd_abandon(a);
   if (base == a->one || (base->count == 0 && number && number->value > 0)) return base;
   if (number && fits_in_steps(*number)) return numeric_power(a, base, *number);
   return qd_poly_atom(a, qd_function_atom(a, QD_OP_POW, QD_NONE, (const qd_poly *[3]){base, exponent}),

@@ -79,7 +79,7 @@ static const qd_formula *positive_first(qd_algebra *a, const qd_formula *sum) {
 }
 
 static const qd_formula *shape_sum(qd_algebra *a, const qd_poly *p, term_order order) {
-  if (p->count > LONGEST_SUM) qd_too_large(a);
+  if (p->count > LONGEST_SUM) qd_abandon(a);
   QD_LIST(summand) summands = {0};
   for (const qd_poly *group = best_group(a, p); group; group = best_group(a, p)) {
     p = qd_poly_add(a, p, group, -1);
@@ -124,7 +124,7 @@ static qd_poly_term times_content(qd_algebra *a, qd_poly_term term, const qd_pol
 
 // p times a monomial, with p's factors drawn out.
 static const qd_formula *shape_product(qd_algebra *a, const qd_poly *p, const qd_monomial *beside) {
-  if (p->count > LONGEST_SUM) qd_too_large(a);
+  if (p->count > LONGEST_SUM) qd_abandon(a);
   if (p->count == 0) return qd_formula_number(a->arena, qd_whole(0));
   qd_poly_term outside = times_content(a, (qd_poly_term){qd_whole(1), beside, NULL}, &p);
   qd_formulas factors = {0};

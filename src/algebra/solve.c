@@ -53,7 +53,7 @@ static void fill_matrix(qd_algebra *a, void *context) {
       qd_poly_term term = p->at[k];
       const qd_poly **sum = entry(s, i, take_unknown(a, s, &term)), *rest = qd_poly_of_term(a, term);
       for (int j = 0; j < s->n; j++)
-        if (qd_has(a->graph, s->unknowns[j], rest->uses) && holds(rest, s->unknowns[j])) qd_too_large(a);
+        if (qd_has(a->graph, s->unknowns[j], rest->uses) && holds(rest, s->unknowns[j])) qd_abandon(a);
       *sum = qd_poly_add(a, *sum, rest, 1);
     }
     for (int j = 0; j <= s->n; j++) *entry(s, i, j) = qd_cancel(a, *entry(s, i, j));

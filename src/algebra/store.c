@@ -57,13 +57,13 @@ qd_atom *qd_function_atom(qd_algebra *a, qd_op op, qd_expr node, const qd_poly *
     atom.size += arg[k]->size;
     if (arg[k]->depth >= atom.depth) atom.depth = arg[k]->depth + 1;
   }
-  if (atom.depth > DEEPEST || atom.size > LARGEST_ATOM) qd_too_large(a);
+  if (atom.depth > DEEPEST || atom.size > LARGEST_ATOM) qd_abandon(a);
   return store_atom(a, atom);
 }
 
 static const qd_monomial *store_monomial(qd_algebra *a, const qd_factor *factors, int count) {
   for (int i = 0; i < count; i++)
-    if (llabs(factors[i].power) > HIGHEST_POWER) qd_too_large(a);
+    if (llabs(factors[i].power) > HIGHEST_POWER) qd_abandon(a);
   void **slot = qd_map_slot(a->arena, &a->monomials, factors, count * sizeof *factors);
   if (*slot) return *slot;
   qd_monomial *monomial = *slot = QD_NEW(a->arena, qd_monomial, 1);
@@ -83,7 +83,7 @@ const qd_monomial *qd_monomial_of(qd_algebra *a, qd_atom *atom, int64_t power) {
 const qd_monomial *qd_monomial_times(qd_algebra *a, const qd_monomial *x, const qd_monomial *y, int sign) {
   if (y->count == 0) return x;
   if (x->count == 0 && sign == 1) return y;
-  if (x->count + y->count > MOST_FACTORS) qd_too_large(a);
+  if (x->count + y->count > MOST_FACTORS) qd_abandon(a);
   qd_factor merged[MOST_FACTORS];
   int count = 0;
   for (int i = 0, j = 0; i < x->count || j < y->count;) {
@@ -134,7 +134,7 @@ static int compare_for_sort(const void *x, const void *y) { return qd_compare_te
 
 void qd_push(qd_algebra *a, qd_poly_term term) {
   qd_spend(a, 1);
-  if (!isfinite(term.number.value)) qd_too_large(a);
+  if (!isfinite(term.number.value)) qd_abandon(a);
   QD_PUSH(a->arena, a->stack, term);
 }
 
@@ -166,7 +166,7 @@ const qd_poly *qd_finish(qd_algebra *a, int mark) {
   qd_poly_term *terms = &a->stack.at[mark];
   int count = merge_like_terms(terms, a->stack.count - mark);
   a->stack.count = mark;
-  if (count > MOST_TERMS) qd_too_large(a);
+  if (count > MOST_TERMS) qd_abandon(a);
   void **slot = qd_map_slot(a->arena, &a->polys, terms, count * sizeof *terms);
   if (*slot) return *slot;
   qd_poly *p = *slot = QD_NEW(a->arena, qd_poly, 1);
