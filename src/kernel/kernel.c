@@ -4,6 +4,7 @@ const qd_kernel *qd_kernel_compile(qd_arena *arena, qd_graph *g, const qd_kernel
   qd_kernel *kernel = QD_NEW(arena, qd_kernel, 1);
   qd_arena *scratch = qd_arena_child(arena);
   qd_steps steps = qd_lower(scratch, g, spec);
+  steps = qd_regroup(scratch, &steps);
   qd_fuse(scratch, &steps);
   qd_plan plan = qd_schedule(scratch, steps, spec->lanes ? QD_LANES : 1);
   kernel->native = !spec->interpret && qd_emit(arena, scratch, &plan, kernel);

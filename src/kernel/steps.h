@@ -1,6 +1,6 @@
 // The machine-level form of a kernel: steps that each compute one value from earlier ones.
 //
-//   graph --lower--> steps --fuse, schedule--> order --> the tape, or --emit--> native code
+//   graph --lower--> steps --regroup, fuse, schedule--> order --> the tape, or --emit--> native code
 #pragma once
 
 #include "kernel/kernel.h"
@@ -71,6 +71,7 @@ typedef struct {
 qd_steps qd_lower(qd_arena *arena, qd_graph *g, const qd_kernel_spec *spec);
 // How often each step is an argument on the way to a store.
 int *qd_count_uses(qd_arena *arena, const qd_steps *steps);
+qd_steps qd_regroup(qd_arena *arena, const qd_steps *steps);
 // Merges products into the sums that alone use them, and negations into the steps before them.
 void qd_fuse(qd_arena *arena, qd_steps *steps);
 // Reorders a stretch of a tier for speed, among the steps that may come in any order.
