@@ -1,5 +1,6 @@
 #include "export/system.h"
 
+#include "algebra/algebra.h"
 #include "expr/derivative.h"
 #include "expr/walk.h"
 #include "start/start.h"
@@ -131,6 +132,7 @@ static void finish_expressions(qd_export_system *s, qdot_messages *messages) {
   bool complete = true;
   for (int i = 0; i < QD_COUNT(groups); i++) {
     complete &= qd_model_require_values(model, groups[i].at, groups[i].count, messages);
+    qd_tidy(s->graph, groups[i].at, groups[i].count);
     use_free_params(s, groups[i].at, groups[i].count);
   }
   if (!complete) qd_arena_escape(s->arena, QDOT_BAD_MODEL);
