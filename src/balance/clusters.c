@@ -3,6 +3,7 @@
 enum { RECENT = 48, EARLIEST = 16, MAX_DEPTH = 3 };
 // Scaled distances within which two roots are one: ordinary ones, and flat ones.
 static const double SAME = 1e-7, SAME_IF_FLAT = 1e-3;
+static const double MOST_EFFORT = 5e9; // operations: a few seconds
 
 typedef struct {
   qd_problem *problem;
@@ -86,8 +87,16 @@ static void place(sorter *c, qd_pose pose) {
 qd_clusters qd_find_clusters(qd_problem *p, const bool *periodic, const qd_poses *poses) {
   sorter c = {.problem = p, .study = p->study, .periodic = periodic};
   for (int depth = 0; depth < MAX_DEPTH; depth++) c.middles[depth] = qd_pose_create(p->study);
-  for (int k = 0; k < poses->count; k++)
+  double effort_before = p->effort;
+  for (int k = 0; k < poses->count; k++) {
+    if (p->effort - effort_before > MOST_EFFORT) {
+      qd_warning(p->study->messages, QD_NOWHERE,
+                 "the list is cut short: there are too many bands and continua to trace");
+      qd_hint(p->study->messages, "narrow the range with --in");
+      break;
+    }
     if (k == 0 || apart(&c, poses->at[k - 1].point, poses->at[k].point) > SAME) place(&c, poses->at[k]);
+  }
   qd_clusters found = {0};
   for (int k = 0; k < c.clusters.count; k++)
     if (c.clusters.at[k].members.count) QD_PUSH(p->study->work, found, c.clusters.at[k]);

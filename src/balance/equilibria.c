@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { STARTS_ON_A_LINE = 1000, MOST_STARTS = 4000, FEWEST_STARTS = 4 };
+static const double MOST_EFFORT = 1e9; // operations: about a second
 
 typedef struct {
   const qdot_search_range *at;
@@ -129,13 +130,12 @@ static int compare_equilibria(const void *a, const void *b, void *study) {
 static qd_poses collect(search *h) {
   qd_study *s = h->study;
   bool is_costly = s->model->frictions.count + s->model->contacts.count > 0;
-  h->starts = qd_affordable_solves(h->problem, s->n == 1 || is_costly ? STARTS_ON_A_LINE : MOST_STARTS);
-  if (h->starts < FEWEST_STARTS) h->starts = FEWEST_STARTS;
+  int most = s->n == 1 || is_costly ? STARTS_ON_A_LINE : MOST_STARTS;
   h->steps = even_steps(s->work, s->n);
   qd_poses poses = {0};
   qd_pose pose = qd_pose_create(s);
-  for (int index = 0; index < h->starts; index++) {
-    place_start(h, index, &pose);
+  while (h->starts < most && (h->starts < FEWEST_STARTS || h->problem->effort < MOST_EFFORT)) {
+    place_start(h, h->starts++, &pose);
     if (!qd_settle(h->problem, &pose, NULL) || !bring_into_range(h, &pose)) continue;
     QD_PUSH(s->work, poses, pose);
     pose = qd_pose_create(s);

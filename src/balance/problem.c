@@ -117,6 +117,7 @@ qd_problem *qd_problem_create(qd_study *s, qd_aim aim) {
     p->frozen = depends_on_time(s, &roots);
   choose_unknowns(p, &roots);
   p->f = qd_function_compile(s->work, s->graph, &s->slots, roots.at, roots.count, &s->variables, false);
+  p->cost = qd_walk(s->graph, s->work, roots.at, roots.count, QD_EVERYTHING).count;
   make_room(p);
   return p;
 }
@@ -154,6 +155,7 @@ static void evaluate(void *context, const double *x, double *values, double *siz
   qd_problem *p = context;
   const qd_study *s = p->study;
   const qd_ints *equations = &p->equations;
+  p->effort += (p->unknowns.count + 4) * (p->cost + equations->count * p->unknowns.count);
   place(p, x);
   qd_function_evaluate(&p->f, p->pose->point);
   double work = p->within_limits ? s->energy + qd_greatest_work(s, p->pose) : 0;

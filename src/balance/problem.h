@@ -33,7 +33,8 @@ typedef struct {
   bool *keeps_rate; // [rows] whether a held row's rate is an equation
   qd_function f;    // the study's roots with known velocities put in, then the conditions of symmetry
   qd_roots *solver;
-  bool within_limits; // the limits of held contacts and friction are equations too
+  double cost, effort; // the size of the code, and how much of it has been run
+  bool within_limits;  // the limits of held contacts and friction are equations too
 
   // The system last posed.
   qd_system system;

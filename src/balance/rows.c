@@ -144,6 +144,15 @@ bool qd_change_violated(qd_problem *p, qd_pose *pose) {
   return worst >= 0;
 }
 
+void qd_open_idle_contacts(qd_problem *p, qd_pose *pose) {
+  const qd_study *s = p->study;
+  for (int k = 0; k < s->model->contacts.count; k++) {
+    int slot = qd_slot(s, QD_FORCE, s->model->contacts.at[k].row);
+    if (pose->point[slot] < 1e-14 * s->scale[slot]) set_contact(p, pose, k, false);
+  }
+  qd_problem_pose(p, pose, false);
+}
+
 bool qd_close_next_contact(qd_problem *p, qd_pose *pose) {
   const qd_study *s = p->study;
   if (p->aim == QD_AIM_HOLD || p->aim == QD_AIM_MOMENT) return false;

@@ -8,5 +8,7 @@ int qd_count_switches(const qd_study *study); // contacts and frictions
 void qd_guess_rows(qd_problem *problem, qd_pose *pose, uint64_t *seed);
 // For a balanced pose: changes the states that its forces or gaps violate. Returns whether there are any.
 bool qd_change_violated(qd_problem *problem, qd_pose *pose);
+// A contact that touches without pressing counts as open.
+void qd_open_idle_contacts(qd_problem *problem, qd_pose *pose);
 // What cannot balance moves along the force that is left, until a contact closes. Returns whether one does.
 bool qd_close_next_contact(qd_problem *problem, qd_pose *pose);

@@ -29,7 +29,8 @@ static double find_reach(prober *p, const qd_ints *slots) {
       p->moved[slots->at[k]] = p->base[slots->at[k]] + ldexp(qd_random(&seed, 0.5, 1), power);
     qd_function_evaluate(&s->all, p->moved);
     for (int i = 0; i < count; i++) {
-      if (p->shown[i] || !(p->sizes[i] > 0 && fabs(s->all.values[i] - p->values[i]) > p->sizes[i] / 4))
+      double change = fabs(s->all.values[i] - p->values[i]);
+      if (p->shown[i] || !(p->sizes[i] > 0 && change > p->sizes[i] / 4 && change > 1e-9 * s->all.sizes[i]))
         continue;
       p->shown[i] = true;
       if (power == LEAST_POWER) continue; // a jump
@@ -71,7 +72,17 @@ static void scale_kind(prober *p, qd_kind kind) {
 
 static double finite_or_zero(double x) { return isfinite(x) ? x : 0; }
 
-// A force's scale does the work `energy` over its row's travel. Both are taken at an ordinary point.
+// The most work that the terms of a force do over its coordinate's scale.
+static double work_of_forces(qd_study *s, const double *point) {
+  double work = 0;
+  qd_function_evaluate(&s->all, point);
+  for (int j = 0; j < s->n; j++)
+    work = fmax(work, s->scale[qd_slot(s, QD_COORD, j)] * finite_or_zero(s->all.sizes[j]));
+  return work;
+}
+
+// A force's scale does the work of the loads over its row's travel. Without loads at the start, those of an
+// ordinary point serve.
 static void scale_forces(prober *p) {
   qd_study *s = p->study;
   uint64_t seed = 3;
@@ -81,13 +92,10 @@ static void scale_forces(prober *p) {
     int slot = qd_slot(s, QD_PARAM, s->sought.at[k]);
     p->moved[slot] += s->scale[slot];
   }
-  qd_function_evaluate(&s->all, p->moved);
-  const double *length = s->scale + qd_slot(s, QD_COORD, 0);
-  s->energy = 0;
-  for (int j = 0; j < s->n; j++)
-    s->energy =
-        fmax(s->energy, length[j] * fmax(finite_or_zero(s->all.sizes[j]), finite_or_zero(p->sizes[j])));
+  double at_start = work_of_forces(s, p->base), elsewhere = work_of_forces(s, p->moved);
+  s->energy = at_start > 1e-14 * elsewhere ? at_start : elsewhere;
   if (s->energy == 0) s->energy = 1;
+  const double *length = s->scale + qd_slot(s, QD_COORD, 0);
   for (int i = 0; i < s->n_rows; i++) {
     qd_function_partial(&s->all, qd_slot(s, QD_FORCE, i));
     for (int j = 0; j < s->n; j++) s->travel[i] += length[j] * finite_or_zero(fabs(s->all.values[j]));

@@ -24,30 +24,39 @@ static void minimize_forces(qd_problem *p, qd_pose *pose) {
 }
 
 // Writes to p->kept the unknowns with those near zero, or angles near a right angle, moved part of the way
-// there. Returns whether there are any.
-static bool round_off(qd_problem *p, double limit, double fraction) {
-  bool any = false;
+// there. Returns the longest whole way, as a fraction of its scale.
+static double round_off(qd_problem *p, double limit, double fraction) {
+  double way = 0;
   for (int k = 0; k < p->unknowns.count; k++) {
     double exact = p->angle[k] ? M_PI_2 * round(p->x[k] / M_PI_2) + 0.0 : 0;
     bool is_near =
         fabs(p->x[k] - exact) < limit * p->scale[k] && p->x[k] != p->study->origin[p->unknowns.at[k]];
     p->kept[k] = is_near ? exact + (1 - fraction) * (p->x[k] - exact) : p->x[k];
-    any = any || p->kept[k] != p->x[k];
+    if (is_near) way = fmax(way, fabs(p->x[k] - exact) / p->scale[k]);
   }
-  return any;
+  return way;
 }
 
-// Rounding leaves a little where the answer is 0 or pi, and at a flat root a good deal more. A long way there
-// must balance halfway too, or it would lead to another root.
+static bool balances_rounded(qd_problem *p, double limit, double fraction, double allowed) {
+  round_off(p, limit, fraction);
+  return qd_roots_measure(p->solver, &p->system, p->kept)->error <= allowed;
+}
+
+// Rounding leaves a little where the answer is 0 or pi, and at a flat root a good deal more. More than a
+// little is taken off only if the point halfway balances too, and one far beyond does not: otherwise this is
+// another root, or a continuum.
 static void snap(qd_problem *p, qd_pose *pose) {
   static const double limits[] = {1e-2, 1e-7, 1e-14};
   qd_problem_pose(p, pose, false);
   double allowed = 0;
-  for (int i = 0; i < QD_COUNT(limits) && round_off(p, limits[i], 0.5); i++) {
+  for (int i = 0; i < QD_COUNT(limits); i++) {
+    double way = round_off(p, limits[i], 1);
+    if (way == 0) break;
     if (allowed == 0) allowed = fmax(2 * DBL_EPSILON, qd_roots_measure(p->solver, &p->system, p->x)->error);
-    if (i == 0 && qd_roots_measure(p->solver, &p->system, p->kept)->error > allowed) continue;
-    round_off(p, limits[i], 1);
-    if (qd_roots_measure(p->solver, &p->system, p->kept)->error > allowed) continue;
+    bool is_little = way < limits[QD_COUNT(limits) - 1];
+    if (!is_little && !balances_rounded(p, limits[i], 0.5, allowed)) continue;
+    if (!is_little && balances_rounded(p, limits[i], 0.1 / way, p->system.tolerance)) continue;
+    if (!balances_rounded(p, limits[i], 1, allowed)) continue;
     qd_vec_copy(p->unknowns.count, p->kept, p->x);
     break;
   }
@@ -89,7 +98,9 @@ bool qd_settle(qd_problem *p, qd_pose *pose, const double *target) {
     minimize_forces(p, pose);
     snap(p, pose);
     if (needs_infinite_forces(p, pose)) return false;
-    if (!qd_change_violated(p, pose)) return true;
+    if (qd_change_violated(p, pose)) continue;
+    qd_open_idle_contacts(p, pose);
+    return true;
   }
   return false;
 }
@@ -160,13 +171,21 @@ void qd_pose_scatter(qd_problem *p, qd_pose *pose, int attempt) {
   qd_guess_rows(p, pose, p->aim == QD_AIM_HOLD ? NULL : &seed);
 }
 
-// Of two that are equally near, the one with the greater leading unknown wins.
+static double energy_at(const qd_study *s, const double *point) {
+  double energy = 0;
+  qd_evaluate_at(s->graph, &s->slots, &s->equations->energy, 1, point, &energy);
+  return energy;
+}
+
+// Of two that are equally near, the one with less energy wins, or else that with the greater leading unknown.
 static bool is_nearer(const qd_problem *p, const double *a, const double *b, const double *start) {
   double gain = 1 - qd_distance(p, a, start) / qd_distance(p, b, start);
   if (fabs(gain) > 1e-9) return gain > 0;
   for (int k = 0; k < p->free.count; k++) {
     int slot = p->free.at[k];
-    if (fabs(a[slot] - b[slot]) > 1e-4 * p->study->scale[slot]) return a[slot] > b[slot];
+    if (fabs(a[slot] - b[slot]) <= 1e-4 * p->study->scale[slot]) continue;
+    double drop = energy_at(p->study, b) - energy_at(p->study, a);
+    return fabs(drop) > 1e-9 * p->study->energy ? drop > 0 : a[slot] > b[slot];
   }
   return false;
 }

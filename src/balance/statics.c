@@ -47,14 +47,12 @@ static bool holds_with(ranger *r, double value) {
   return holds;
 }
 
-// The last value that holds on one side, by doubling and then bisection.
-static double find_bound(ranger *r, const qd_pose *known, double side) {
+// How far a value that holds can be pushed, by doubling the step and then by bisection.
+static double push(ranger *r, double value, double step) {
   enum { DOUBLINGS = 44, BISECTIONS = 52 };
-  qd_pose_copy(r->problem->study, known, &r->held);
-  double value = known->point[r->slot], unit = fmax(fabs(value), r->problem->study->scale[r->slot]);
-  double inside = value, outside = value + side * 1e-6 * unit;
+  double inside = value, outside = value + step;
   for (int k = 0; holds_with(r, outside); k++) {
-    if (k == DOUBLINGS) return side * INFINITY;
+    if (k == DOUBLINGS) return step * INFINITY;
     inside = outside;
     outside = value + 2 * (outside - value);
   }
@@ -62,8 +60,21 @@ static double find_bound(ranger *r, const qd_pose *known, double side) {
     double middle = (inside + outside) / 2;
     *(holds_with(r, middle) ? &inside : &outside) = middle;
   }
-  if (fabs(inside - value) < 1e-8 * unit) return value;
-  return fabs(inside) < 1e-10 * unit ? 0 : inside;
+  return inside;
+}
+
+// A long step can fail where short ones get on, so a bound must withstand another push.
+static double find_bound(ranger *r, const qd_pose *known, double side) {
+  enum { MAX_PUSHES = 16 };
+  qd_pose_copy(r->problem->study, known, &r->held);
+  double value = known->point[r->slot], unit = fmax(fabs(value), r->problem->study->scale[r->slot]),
+         bound = value;
+  for (int k = 0; k < MAX_PUSHES && isfinite(bound); k++) {
+    double further = push(r, bound, side * 1e-6 * unit);
+    if (fabs(further - bound) < 1e-8 * unit) break;
+    bound = further;
+  }
+  return bound != value && fabs(bound) < 1e-10 * unit ? 0 : bound;
 }
 
 static void find_range(qd_problem *p, const qd_pose *known, int slot, qdot_found *found) {
