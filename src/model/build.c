@@ -49,6 +49,7 @@ qd_model *qd_model_check(qd_arena *arena, qdot_model *loading, qd_problems *prob
   }
   for (qd_item *item = b->items; item; item = item->next)
     if (item->rules == &qd_function_rules && !item->called) qd_check_unused_function(b, item);
+  if (is_sound(b)) qd_check_steps_under_dampers(b);
   if (is_sound(b)) qd_check_settings(b);
   return finish(b);
 }

@@ -304,3 +304,4 @@ bool qd_check_conversion(qd_builder *b, const qd_value *value, const qd_written_
 void qd_add_request(qd_builder *b, const qdot_request *request);
 void qd_note_table_user(qd_builder *b, const qd_value *value);
 void qd_watch_tables(qd_builder *b);
+void qd_check_steps_under_dampers(qd_builder *b);

@@ -162,6 +162,15 @@ static const qd_written_unit *unit_of_own_names(qd_builder *b, const qd_value *v
   return within ? unit : NULL;
 }
 
+// What a slip of the pen is likely to leave out.
+static bool is_usual_factor(qd_dim dim) {
+  static const int factors[][3] = {{1, 0, 0},  {2, 0, 0},  {3, 0, 0},  {0, 1, 0}, {0, 0, 1},
+                                   {1, 0, -1}, {1, 0, -2}, {1, 1, -2}, {2, 1, 0}};
+  for (int i = 0; i < QD_COUNT(factors); i++)
+    if (qd_dim_equal(dim, qd_dim_of(factors[i][0], factors[i][1], factors[i][2]))) return true;
+  return false;
+}
+
 static void suggest_factor(qd_builder *b, const qd_value *value, qd_measure wanted) {
   qd_dim missing = qd_dim_div(wanted.dim, value->measure.dim),
          extra = qd_dim_div(value->measure.dim, wanted.dim);
@@ -180,11 +189,11 @@ static void suggest_factor(qd_builder *b, const qd_value *value, qd_measure want
     qd_suggest(b->problems, "the model has units, so this needs one too, such as %s", qd_unit_of(b, wanted));
   else if (qd_dim_equal(extra, qd_seconds.dim))
     qd_suggest(b->problems, "is a prime missing, or a division by a time?");
-  else if (qd_dim_noun(missing))
+  else if (is_usual_factor(missing))
     qd_suggest(b->problems, "is %s missing?", qd_dim_noun(missing));
-  else if (qd_dim_noun(extra))
+  else if (is_usual_factor(extra))
     qd_suggest(b->problems, "is there %s too many?", qd_dim_noun(extra));
-  else
+  else if (qd_uses_of(b->graph, value) & QD_ANY_VAR)
     qd_suggest(b->problems, "a factor in %s is missing", qd_dim_unit(b->arena, missing));
 }
 

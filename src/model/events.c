@@ -64,6 +64,33 @@ static bool define_event(qd_builder *b, qd_item *item) {
   return sound;
 }
 
+// An event that changes the motion too is taken to say all that happens.
+static bool changes_motion(const qd_graph *g, const qd_event *event) {
+  for (int i = 0; i < event->assignments.count; i++)
+    if (qd_has(g, event->assignments.at[i].target, QD_BIT(QD_COORD) | QD_BIT(QD_VELOCITY))) return true;
+  return false;
+}
+
+void qd_check_steps_under_dampers(qd_builder *b) {
+  const qd_model *model = b->model;
+  qd_exprs stretches = {0};
+  for (int i = 0; i < model->parts.count; i++)
+    if (model->parts.at[i].kind == QD_PART_DAMPER) QD_PUSH(b->arena, stretches, model->parts.at[i].stretch);
+  qd_exprs damped = qd_walk(b->graph, b->arena, stretches.at, stretches.count, QD_BIT(QD_STATE));
+  for (int e = 0; e < model->events.count; e++) {
+    const qd_event *event = &model->events.at[e];
+    if (changes_motion(b->graph, event)) continue;
+    for (int i = 0; i < event->assignments.count; i++) {
+      qd_expr target = event->assignments.at[i].target;
+      if (qd_walk_find(&damped, target) < 0) continue;
+      const char *name = model->states.at[qd_node_of(b->graph, target).index].start.name;
+      if (qd_caution(b->problems, model->parts.at[event->part].span,
+                     "this event makes `%s` jump under a damper, whose blow is left out", name))
+        qd_suggest(b->problems, "change the velocities in the event too, or round off the step");
+    }
+  }
+}
+
 static qd_value count(qd_builder *b, qd_item *item, qd_span span) {
   (void)span;
   return qd_number(qd_var(b->graph, QD_FIRED, item->index), qd_pure);

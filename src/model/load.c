@@ -40,7 +40,7 @@ static const qdot_input *describe_inputs(qdot_model *loaded, const qd_model *mod
 }
 
 static void describe(qdot_model *loaded, const qd_model *model) {
-  const double *values = qd_model_input_values(model, model->arena);
+  const double *values = qd_model_param_values(model, model->arena);
   qdot_part *parts = QD_NEW(loaded->arena, qdot_part, model->parts.count);
   for (int i = 0; i < model->parts.count; i++) {
     const qd_part *part = &model->parts.at[i];

@@ -32,7 +32,7 @@ static double value_of_node(const qd_model *model, const qd_path *path, int i, c
 }
 
 // A parameter's node comes after that of its value, so one pass in the graph's order serves all.
-double *qd_model_input_values(const qd_model *model, qd_arena *arena) {
+double *qd_model_param_values(const qd_model *model, qd_arena *arena) {
   int count = qd_model_n_inputs(model);
   qd_arena *scratch = qd_arena_child(arena);
   qd_expr *roots = QD_NEW(scratch, qd_expr, count);
@@ -43,10 +43,6 @@ double *qd_model_input_values(const qd_model *model, qd_arena *arena) {
   for (int i = 0; i < count; i++) inputs[i] = path.roots[i] < 0 ? NAN : values[path.roots[i]];
   qd_arena_free(scratch);
   return inputs;
-}
-
-double *qd_model_param_values(const qd_model *model, qd_arena *arena) {
-  return qd_model_input_values(model, arena);
 }
 
 static void mark_params(const qd_model *model, qd_arena *arena, const qd_expr *roots, int count,

@@ -277,9 +277,8 @@ qd_model *qd_model_build_shaken(qd_arena *arena, const qdot_model *loaded, const
 // Inputs are numbered as in qdot_model_info.
 int qd_model_n_inputs(const qd_model *model);
 const qd_input *qd_model_input(const qd_model *model, int input);
-// Each parameter's value; NAN where it has none, or follows from one that has none.
+// Each parameter's value, and after them the start values; NAN where there is none, or one follows from that.
 double *qd_model_param_values(const qd_model *model, qd_arena *arena);
-// The same, followed by the start values.
-double *qd_model_input_values(const qd_model *model, qd_arena *arena);
+
 // Reports each parameter that the roots need and that has no value. Returns whether there is none.
 bool qd_model_require_values(const qd_model *model, const qd_expr *roots, int count, qdot_messages *messages);

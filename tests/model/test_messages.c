@@ -165,6 +165,8 @@ static void parts(void **state) {
 static void warnings_about_the_whole_model(void **state) {
   (void)state;
   static const mistake mistakes[] = {
+      {"state road\ndamper: stretch = x - road, c = 1\nevent: every = 1 then road = t",
+       "4:1: warning*`road` jump"},
       {"gravity (0, -1)\nkinetic x'^2", "2:1: warning*nothing to act on"},
       {"table f: file = \"tests/models/language/ramp.csv\"\nparticle: mass = 1, at = (x, f(x))",
        "2:1: warning*twice*spline"},

@@ -28,7 +28,7 @@ void trial_build(trial *t, const qdot_request *request) {
 }
 
 double trial_value(const trial *t, qd_expr e) {
-  const double *inputs = qd_model_input_values(t->model, t->arena), *q = inputs + t->model->params.count;
+  const double *inputs = qd_model_param_values(t->model, t->arena), *q = inputs + t->model->params.count;
   size_t n = t->model->coords.count;
   qd_point start = {{[QD_PARAM] = inputs, [QD_COORD] = q, [QD_VELOCITY] = q + n, [QD_STATE] = q + 2 * n}};
   double value = 0;
