@@ -5,9 +5,10 @@
 // In terms handled. The whole allows about half a second.
 enum { FORMULA_BUDGET = 600000, TOTAL_BUDGET = 3000000, LONGEST_FORMULA = 1500 };
 
-qd_algebra *qd_algebra_create(qd_graph *g, qd_arena *arena, const double *params) {
+qd_algebra *qd_algebra_create(qd_graph *g, qd_arena *arena, const double *params, const uint8_t *ranks) {
   qd_algebra *a = QD_NEW(arena, qd_algebra, 1);
-  *a = (qd_algebra){g, arena, .params = params, .budget = FORMULA_BUDGET, .total_budget = TOTAL_BUDGET};
+  *a = (qd_algebra){
+      g, arena, .params = params, .ranks = ranks, .budget = FORMULA_BUDGET, .total_budget = TOTAL_BUDGET};
   a->unit = qd_monomial_of(a, NULL, 0);
   a->zero = qd_poly_number(a, qd_whole(0));
   a->one = qd_poly_number(a, qd_whole(1));
@@ -59,7 +60,7 @@ static void shape(qd_algebra *a, void *context) {
   s->formula = qd_shape_poly(a, p, s->form == QD_COLLECTED ? QD_COLLECTED : QD_SHORTEST);
   if (s->form != QD_FACTORED || p->count < 2) return;
   const qd_formula *factored = qd_shape_poly(a, qd_product_of(a, s->e), QD_COLLECTED);
-  if (factored->size <= s->formula->size) s->formula = factored;
+  if (factored->size < s->formula->size) s->formula = factored;
 }
 
 const qd_formula *qd_shape(qd_algebra *algebra, qd_expr e, qd_form form) {
@@ -76,7 +77,7 @@ static int count_operations(qd_graph *g, const qd_expr *roots, int count) {
 
 void qd_tidy(qd_graph *g, qd_expr *roots, int count) {
   qd_arena *scratch = qd_arena_child(g->arena);
-  qd_algebra *algebra = qd_algebra_create(g, scratch, NULL);
+  qd_algebra *algebra = qd_algebra_create(g, scratch, NULL, NULL);
   for (int i = 0; i < count; i++) {
     const qd_formula *formula = qd_shape(algebra, roots[i], QD_COLLECTED);
     qd_expr tidied = formula ? qd_formula_expr(g, formula) : roots[i];

@@ -6,8 +6,9 @@
 
 typedef struct qd_algebra qd_algebra;
 
-// `params` holds the values that decide signs, with NAN for "positive"; NULL if nothing is known of them.
-qd_algebra *qd_algebra_create(qd_graph *g, qd_arena *arena, const double *params);
+// `params` holds the values that decide signs, with NAN for "positive". In a product, parameters come by
+// rising rank (0 to 255), and then as they were declared. Either may be NULL.
+qd_algebra *qd_algebra_create(qd_graph *g, qd_arena *arena, const double *params, const uint8_t *ranks);
 
 typedef enum { QD_ASSUMED, QD_NEVER_TRUE, QD_NOT_UNDERSTOOD } qd_assumption;
 

@@ -16,11 +16,24 @@ static qd_range difference(qd_algebra *a, const qd_poly *x, const qd_poly *y) {
   return sign && is_open ? (qd_range){sign->value, sign->value} : range;
 }
 
+// Whether each term has a factor that is zero unless x < y: max(y, 0) for x = 0, or min(x, 0) for y = 0.
+static bool vanishes_unless(qd_algebra *a, const qd_poly *condition, const qd_poly *p) {
+  const qd_atom *less = qd_lone_atom(condition);
+  if (!less || less->op != QD_OP_LESS || (less->arg[0] != a->zero && less->arg[1] != a->zero)) return false;
+  qd_op op = less->arg[0] == a->zero ? QD_OP_MAX : QD_OP_MIN;
+  const qd_atom *ramp =
+      qd_function_atom(a, op, QD_NONE, (const qd_poly *[3]){less->arg[op == QD_OP_MAX], a->zero});
+  for (int i = 0; i < p->count; i++)
+    if (qd_power_in(p->at[i].monomial, ramp) <= 0) return false;
+  return true;
+}
+
 // The value of a comparison or a choice, or NULL while it is open.
 static const qd_poly *decide(qd_algebra *a, qd_op op, const qd_poly *const arg[3]) {
   const qd_poly *x = arg[0], *y = arg[1];
   const qd_constant *first = qd_number_in(x);
-  if (op == QD_OP_SELECT) return first ? arg[first->value != 0 ? 1 : 2] : y == arg[2] ? y : NULL;
+  if (op == QD_OP_SELECT && first) return arg[first->value != 0 ? 1 : 2];
+  if (op == QD_OP_SELECT) return y == arg[2] || (arg[2] == a->zero && vanishes_unless(a, x, y)) ? y : NULL;
   if (op == QD_OP_NOT) return first ? truth(a, first->value == 0) : NULL;
   if (op == QD_OP_AND || op == QD_OP_OR) {
     const qd_constant *known = first ? first : qd_number_in(y);
@@ -90,6 +103,22 @@ static const qd_poly *convert_function(qd_algebra *a, qd_node node, const qd_pol
   }
 }
 
+// (x1 - x2)^2 + (y1 - y2)^2 is shorter than its normal form.
+static void remember_squares(qd_algebra *a, qd_expr e, const qd_poly *p) {
+  const qd_poly *squares = a->zero;
+  qd_expr pending[4] = {e};
+  for (int count = 1, opened = 0; count > 0;) {
+    qd_node node = qd_node_of(a->graph, pending[--count]);
+    if (node.op != QD_OP_ADD || opened++ >= 2) {
+      squares = qd_poly_add(a, squares, qd_product_of(a, pending[count]), 1);
+      continue;
+    }
+    pending[count++] = node.arg[0];
+    pending[count++] = node.arg[1];
+  }
+  if (squares->count > 1) ((qd_poly *)p)->squares = squares;
+}
+
 static const qd_poly *convert(qd_algebra *a, qd_expr e, const qd_poly *arg[3]) {
   qd_node node = qd_node_of(a->graph, e);
   const qd_poly *result = NULL;
@@ -110,6 +139,8 @@ static const qd_poly *convert(qd_algebra *a, qd_expr e, const qd_poly *arg[3]) {
     return result ? result : qd_poly_mul(a, arg[0], reciprocal(a, arg[1]));
   default:
     for (int k = 0; k < 3 && arg[k]; k++) arg[k] = qd_cancel(a, arg[k]);
+    if (node.op == QD_OP_NORM && arg[0]->count > 2 && !arg[0]->squares)
+      remember_squares(a, node.arg[0], arg[0]);
     return convert_function(a, node, arg);
   }
 }

@@ -53,15 +53,22 @@ qd_constant qd_negative(qd_constant a) {
 }
 qd_constant qd_magnitude(qd_constant a) { return a.value < 0 ? qd_negative(a) : a; }
 
+bool qd_has_last_digit(qd_constant a) { return a.denominator != 0 && 1000000000 % a.denominator == 0; }
+
 bool qd_is_decimal(qd_constant a) {
-  if (a.denominator == 0 || a.denominator > 100000) return true;
-  bool ends = 100000 % a.denominator == 0, is_small = a.numerator > -10 && a.numerator < 10;
-  return ends && a.denominator > 1 && !(is_small && (a.denominator <= 8 || a.denominator == 16));
+  if (a.denominator == 0 || a.denominator > 1000000) return true;
+  bool is_simple = a.numerator > -10 && a.numerator < 10 && (a.denominator <= 8 || a.denominator == 16);
+  return qd_has_last_digit(a) && a.denominator > 1 && !is_simple;
 }
 
 qd_constant qd_common_number(qd_constant a, qd_constant b) {
   if (fabs(a.value) == fabs(b.value)) return qd_magnitude(a);
-  if (qd_is_decimal(a) || qd_is_decimal(b)) return qd_whole(1);
+  if (qd_is_decimal(a) || qd_is_decimal(b)) {
+    qd_constant less = qd_magnitude(fabs(a.value) < fabs(b.value) ? a : b),
+                ratio = qd_over(qd_plus(qd_magnitude(a), qd_magnitude(b)), less);
+    bool divides = ratio.denominator == 1 && ratio.value < 100 && fabs(a.value) != 1 && fabs(b.value) != 1;
+    return divides ? less : qd_whole(1);
+  }
   return reduced(gcd(a.numerator, b.numerator), gcd(a.denominator, b.denominator));
 }
 

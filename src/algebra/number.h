@@ -11,6 +11,7 @@ qd_constant qd_over(qd_constant a, qd_constant b);
 qd_constant qd_negative(qd_constant a);
 qd_constant qd_magnitude(qd_constant a);
 
+bool qd_has_last_digit(qd_constant a); // among its first nine decimals
 // Whether it reads better as 9.81 than as 981/100.
 bool qd_is_decimal(qd_constant a);
 // The positive number that a person would take out of both: 1/2 from 1/2 and 3/4, but 1 from 1 and 1/2.

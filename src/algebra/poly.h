@@ -56,7 +56,8 @@ struct qd_poly {
   qd_uses uses;
   int size, depth;
   bool is_hint, is_angle, is_base;
-  const qd_poly *plain; // see qd_plain
+  const qd_poly *plain;   // see qd_plain
+  const qd_poly *squares; // the same as the sum of squares that it was written as, or NULL
 };
 
 typedef QD_LIST(const qd_poly *) qd_polys;
@@ -79,6 +80,7 @@ struct qd_algebra {
   qd_polys hints;   // the short sums that the model was written with: likely factors
 
   const double *params;
+  const uint8_t *ranks;
   QD_LIST(qd_fact) facts;
   bool used_values, took_positive;
 

@@ -119,11 +119,16 @@ static const qd_poly *oriented(qd_algebra *a, const qd_poly *p, int sign) {
   return qd_poly_scale(a, p, qd_whole(sign));
 }
 
+// The sign that turns a sum as the model has it, or else gives it a positive first term.
+static int usual_sign(qd_algebra *a, const qd_poly *p) {
+  if (p->is_hint || oriented(a, p, -1)->is_hint) return p->is_hint ? 1 : -1;
+  return p->at[0].number.value > 0 ? 1 : -1;
+}
+
 static const qd_poly *factor_size(qd_algebra *a, const qd_poly *factor, int64_t power) {
   int sign = known_sign(a, factor, false);
   if (sign != 0) return qd_poly_atom(a, base_of(a, oriented(a, factor, sign)), power);
-  return qd_poly_atom(
-      a, qd_atom_of(a, QD_OP_ABS, oriented(a, factor, factor->at[0].number.value > 0 ? 1 : -1)), power);
+  return qd_poly_atom(a, qd_atom_of(a, QD_OP_ABS, oriented(a, factor, usual_sign(a, factor))), power);
 }
 
 const qd_poly *qd_poly_abs(qd_algebra *a, const qd_poly *p) {
@@ -150,7 +155,7 @@ const qd_poly *qd_poly_sign(qd_algebra *a, const qd_poly *p) {
     if (!is_whole(f.factors.at[i].power) || !is_odd(f.factors.at[i].power)) continue;
     sign = known_sign(a, factor, false);
     if (sign == 0) {
-      sign = factor->at[0].number.value > 0 ? 1 : -1;
+      sign = usual_sign(a, factor);
       result = qd_poly_mul(a, result,
                            qd_poly_atom(a, qd_atom_of(a, QD_OP_SIGN, oriented(a, factor, sign)), QD_STEPS));
     }

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_SUM = 600 };
+enum { FEW_TERMS = 8, LONGEST_SUM = 600 };
 
 typedef enum { AS_SORTED, CONSTANTS_FIRST } term_order;
 
@@ -192,6 +192,21 @@ static int compare_collected(const void *first, const void *second) {
   return qd_compare_terms(&(qd_poly_term){.monomial = x}, &(qd_poly_term){.monomial = y});
 }
 
+// sign(x' - v) (x' - v) is abs(x' - v).
+static collected settle(qd_algebra *a, const qd_monomial *key, const qd_poly *coefficient) {
+  for (int k = 0; k < key->count; k++) {
+    const qd_poly *slip = key->at[k].atom->arg[0];
+    const qd_poly *quotient =
+        key->at[k].atom->op == QD_OP_SIGN && slip->count > 1 ? qd_poly_divide(a, coefficient, slip) : NULL;
+    if (!quotient) continue;
+    key = qd_monomial_times(a, key, qd_monomial_of(a, key->at[k].atom, QD_STEPS), -1);
+    key = qd_monomial_times(a, key, qd_monomial_of(a, qd_atom_of(a, QD_OP_ABS, slip), QD_STEPS), 1);
+    coefficient = quotient;
+    break;
+  }
+  return (collected){key, qd_plain(a, qd_cancel(a, coefficient))};
+}
+
 static collection collect(qd_algebra *a, const qd_poly *p) {
   qd_spend(a, (int64_t)p->count * p->count / 64);
   const qd_monomial **keys = QD_NEW(a->arena, const qd_monomial *, p->count);
@@ -207,7 +222,7 @@ static collection collect(qd_algebra *a, const qd_poly *p) {
                                 p->at[i].wave});
       keys[i] = NULL;
     }
-    QD_PUSH(a->arena, groups, (collected){key, qd_plain(a, qd_cancel(a, qd_finish(a, mark)))});
+    QD_PUSH(a->arena, groups, settle(a, key, qd_finish(a, mark)));
   }
   if (groups.count > 1) qsort(groups.at, groups.count, sizeof(collected), compare_collected);
   return groups;
@@ -250,6 +265,7 @@ static const qd_formula *shape_collected(qd_algebra *a, const qd_poly *p) {
 }
 
 const qd_formula *qd_shape_poly(qd_algebra *a, const qd_poly *p, qd_form form) {
+  if (p->count <= FEW_TERMS && !(p->uses & QD_BIT(QD_ACCEL))) p = qd_cancel(a, p);
   const qd_formula *sum = shape_collected(a, p);
   if (form == QD_COLLECTED) return p->uses & QD_BIT(QD_ACCEL) ? sum : positive_first(a, sum);
   if (p->count < 2 || p->count > LONGEST_SUM / 4) return positive_first(a, sum);
@@ -259,6 +275,12 @@ const qd_formula *qd_shape_poly(qd_algebra *a, const qd_poly *p, qd_form form) {
 
 const qd_formula *qd_shape_argument(qd_algebra *a, const qd_poly *p, bool is_angle) {
   if (is_angle) return shape_sum(a, qd_plain(a, p), AS_SORTED);
-  if (p->uses & QD_BIT(QD_VELOCITY) && p->count > 2) return qd_shape_poly(a, p, QD_SHORTEST);
-  return shape_product(a, qd_plain(a, p), a->unit);
+  bool has_speeds = (p->uses & QD_BIT(QD_VELOCITY)) && p->count > 2;
+  const qd_formula *expanded =
+      has_speeds ? qd_shape_poly(a, p, QD_SHORTEST) : shape_product(a, qd_plain(a, p), a->unit);
+  const qd_poly *squares = p->squares;
+  ((qd_poly *)p)->squares = NULL; // they might contain p itself
+  const qd_formula *written = squares ? shape_product(a, qd_plain(a, squares), a->unit) : expanded;
+  ((qd_poly *)p)->squares = squares;
+  return written->size < expanded->size ? written : expanded;
 }

@@ -30,8 +30,10 @@ int qd_class_of(qd_uses uses) {
 // By falling class; then symbols as they were declared, and functions as they came.
 static uint64_t order_of(const qd_algebra *a, const qd_atom *atom) {
   uint64_t order = (uint64_t)(QD_OF_ACCELS - qd_class_of(atom->uses)) << 56;
-  if (atom->op != QD_OP_VAR) return order | (uint64_t)(QD_N_KINDS + 1) << 32 | (uint64_t)a->atoms.count;
+  if (atom->op != QD_OP_VAR) return order | (uint64_t)1 << 48 | (uint64_t)a->atoms.count;
   qd_node node = qd_node_of(a->graph, atom->node);
+  if (a->ranks && node.op == QD_OP_VAR && node.kind == QD_PARAM)
+    order |= (uint64_t)a->ranks[node.index] << 40;
   return order | (node.op == QD_OP_VAR ? (uint64_t)node.kind << 32 | node.index
                                        : (uint64_t)QD_N_KINDS << 32 | atom->node);
 }

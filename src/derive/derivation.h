@@ -38,11 +38,12 @@ typedef struct {
   qd_replacements assumed;      // by equalities
   bool *is_held;                // of each row: a constraint's, or taken to be stuck or closed
   qd_replacements sliding;      // the other frictions' forces
-  qd_replacements solved;       // accelerations and held rows' forces, once qd_solve has run
+  qd_replacements solved;       // accelerations and held rows' forces, once they are needed
   const qd_formula **solutions; // [n + rows], or NULL
   bool solved_with_friction_unknown;
   bool has_large_expression; // one that was asked for is in pieces
   qd_expr *left, *right;     // [n] the sides of each equation, with the rows' forces as symbols
+  qd_expr *degrees;          // [parts] in a worked solution, the degree of each damper's or drag's term of D
   qd_expr *applied;          // [n] in a worked solution, the generalized forces of what is not in L or D
 } qd_derivation;
 
@@ -86,7 +87,8 @@ void qd_write_forces(qd_derivation *d);
 
 // ---- solved.c ----
 
-void qd_solve(qd_derivation *d);
+// The accelerations and then each row's force, with the given rows held; NULL where there is no readable one.
+const qd_formula **qd_solve_with(qd_derivation *d, const bool *is_held, const qd_replacements *frictions);
 void qd_write_solved(qd_derivation *d);
 void qd_write_expressions(qd_derivation *d);
 
@@ -98,5 +100,6 @@ void qd_write_kinematics(qd_derivation *d); // kinematics.c
 void qd_write_normal_forces(qd_derivation *d);
 void qd_write_energies(qd_derivation *d);                                // energies.c
 const qd_formula *qd_in_full(qd_derivation *d, qd_expr e, qd_form form); // times the factor in t
-void qd_write_virtual_work(qd_derivation *d);                            // steps.c
+qd_math qd_as_factor(qd_derivation *d, qd_expr e); // in parentheses, unless it is a symbol
+void qd_write_virtual_work(qd_derivation *d);      // steps.c
 void qd_write_derivatives(qd_derivation *d);

@@ -1,6 +1,9 @@
 #include "derive/derivation.h"
 
+#include "expr/walk.h"
 #include "mechanics/expressions.h"
+
+#include <string.h>
 
 typedef struct {
   const qdot_model *loaded;
@@ -25,6 +28,33 @@ static qd_model *without_shifts(const qd_model *model) {
   qd_model *copy = qd_model_snapshot(model);
   qd_remove_shifts(copy);
   return copy;
+}
+
+static void set_rank(const qd_model *model, const qd_exprs *roots, uint8_t rank, uint8_t *ranks) {
+  qd_exprs walk = qd_walk(model->graph, model->arena, roots->at, roots->count, QD_BIT(QD_PARAM));
+  for (int i = 0; i < walk.count; i++)
+    if (qd_node_of(model->graph, walk.at[i]).op == QD_OP_VAR)
+      ranks[qd_node_of(model->graph, walk.at[i]).index] = rank;
+}
+
+// Products are written as mu*m*g*l, whatever the order of the declarations. A later role wins.
+static const uint8_t *rank_params(const qd_model *model) {
+  enum { FRICTION, MASS, OTHER, GRAVITY, GEOMETRY, N_RANKS };
+  qd_exprs roles[N_RANKS] = {0};
+  for (int i = 0; i < model->frictions.count; i++) {
+    const qd_friction *friction = &model->frictions.at[i];
+    if (friction->load != QD_ONE) QD_PUSH(model->arena, roles[FRICTION], friction->mu);
+    if (friction->load != QD_ONE) QD_PUSH(model->arena, roles[FRICTION], friction->mu_s);
+  }
+  for (int b = 0; b < model->bodies.count; b++) {
+    QD_PUSH(model->arena, roles[MASS], model->bodies.at[b].mass);
+    QD_PUSH(model->arena, roles[GEOMETRY], model->bodies.at[b].angle);
+    for (int k = 0; k < 3; k++) QD_PUSH(model->arena, roles[GEOMETRY], model->bodies.at[b].position.at[k]);
+  }
+  for (int k = 0; k < model->gravity.size; k++) QD_PUSH(model->arena, roles[GRAVITY], model->gravity.at[k]);
+  uint8_t *ranks = memset(QD_NEW(model->arena, uint8_t, model->params.count), OTHER, model->params.count);
+  for (int rank = 0; rank < N_RANKS; rank++) set_rank(model, &roles[rank], rank, ranks);
+  return ranks;
 }
 
 // Naming these may name further ones.
@@ -104,7 +134,8 @@ static qdot_status derive(void *context) {
                      without_shifts(equations->written),
                      .n = equations->n,
                      .result = &j->finished->result};
-  d.algebra = qd_algebra_create(model->graph, j->arena, qd_model_param_values(model, j->arena));
+  d.algebra =
+      qd_algebra_create(model->graph, j->arena, qd_model_param_values(model, j->arena), rank_params(model));
   d.page.names = d.names = qd_names_create(model, qdot_model_describe(j->loaded));
   if (!qd_assume(&d, j->options.n_expressions, j->messages)) return QDOT_BAD_ARGUMENT;
   qd_set_sliding(&d);

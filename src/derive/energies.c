@@ -1,29 +1,36 @@
 // The worked solution's T, V, L and D, term by term.
 #include "derive/derivation.h"
 
+#include "algebra/number.h"
 #include "expr/derivative.h"
 #include "mechanics/lagrange.h"
 
 const qd_formula *qd_in_full(qd_derivation *d, qd_expr e, qd_form form) {
-  return qd_readable(d, qd_mul(d->graph, d->equations->factor, e),
-                     d->equations->factor == QD_ONE ? form : QD_FACTORED);
+  if (d->equations->factor == QD_ONE) return qd_readable(d, e, form);
+  const qd_formula *factors[] = {qd_readable(d, d->equations->factor, QD_FACTORED), qd_readable(d, e, form)};
+  return qd_formula_product(d->arena, qd_whole(1), factors, 2);
+}
+
+qd_math qd_as_factor(qd_derivation *d, qd_expr e) {
+  const qd_formula *f = qd_readable(d, e, QD_FACTORED);
+  return qd_join(
+      &d->page,
+      f->kind == QD_FORMULA_SYMBOL || (qd_formula_is_number(f) && f->number.denominator == 1) ? "#" : "(#)",
+      f);
 }
 
 static void show_body_term(qd_derivation *d, qd_math name, const qd_term *term, bool is_spin) {
   const qd_body *body = &d->written->bodies.at[d->written->parts.at[term->part].body];
   const char *tag = qd_part_tag(d->names, term->part);
   const qd_formula *value = qd_in_full(d, term->value, QD_FACTORED);
-  qd_math omega = qd_letter(d->names, "omega", tag), inertia = qd_letter(d->names, "I", tag),
-          mass = qd_letter(d->names, "m", tag);
-  if (!is_spin) {
-    qd_show(&d->page, "% = ½ % %² = #,    {with}  % = #", name, mass, qd_letter(d->names, "v", tag), value,
-            mass, qd_readable(d, body->mass, QD_FACTORED));
-  } else if (body->angle != QD_NONE) {
-    qd_show(&d->page, "% = ½ % %² = #,    {with}  % = #", name, inertia, omega, value, inertia,
-            qd_readable(d, body->inertia[0], QD_FACTORED));
-  } else {
-    qd_show(&d->page, "% = ½ % · % % = #", name, omega, inertia, omega, value);
-  }
+  qd_math omega = qd_letter(d->names, "omega", tag);
+  if (!is_spin)
+    qd_show(&d->page, "% = ½ %{ }%² = #", name, qd_as_factor(d, body->mass), qd_letter(d->names, "v", tag),
+            value);
+  else if (body->angle != QD_NONE)
+    qd_show(&d->page, "% = ½ %{ }%² = #", name, qd_as_factor(d, body->inertia[0]), omega, value);
+  else
+    qd_show(&d->page, "% = ½ % · % % = #", name, omega, qd_letter(d->names, "I", tag), omega, value);
 }
 
 static void show_term(qd_derivation *d, const char *letter, int index) {
@@ -42,11 +49,14 @@ static void show_term(qd_derivation *d, const char *letter, int index) {
   qd_math name = qd_letter(d->names, letter, tag);
   const qd_formula *value = qd_in_full(d, term->value, QD_FACTORED);
   if (part->kind == QD_PART_GRAVITY) {
-    qd_show(&d->page, "% = −% % · % = #", name, qd_letter(d->names, "m", tag),
+    qd_show(&d->page, "% = −%{ }% · % = #", name, qd_as_factor(d, model->bodies.at[term->body].mass),
             qd_readable_vector(d, model->gravity), qd_letter(d->names, "r", tag), value);
   } else if (part->kind == QD_PART_SPRING) {
     qd_show(&d->page, "% = #,    {at the stretch}  #", name, value,
             qd_readable(d, part->stretch, QD_SHORTEST));
+  } else if (part->kind == QD_PART_DAMPER || part->kind == QD_PART_DRAG) {
+    qd_math degree = qd_as_factor(d, d->degrees[term->part]);
+    qd_show(&d->page, "% = % = #", name, qd_quotient(&d->page, qd_letter(d->names, "P", tag), degree), value);
   } else {
     qd_show(&d->page, "% = #", name, value);
   }
@@ -62,6 +72,8 @@ static bool write_terms(qd_derivation *d, qd_term_kind kind, const char *title, 
   qd_section(&d->page, title);
   bool is_alone =
       terms.count == 1 && model->parts.at[model->terms.at[terms.at[0]].part].kind == QD_PART_ENERGY;
+  if (kind == QD_TERM_DISSIPATION)
+    qd_say(&d->page, "A term of degree n in a speed is 1/n of the power that it turns to heat.");
   for (int i = 0; i < terms.count && !is_alone; i++) show_term(d, letter, terms.at[i]);
   if (terms.count > 1) qd_say(&d->page, "Together:");
   qd_show(&d->page, "% = #", qd_letter(d->names, letter, NULL),
@@ -89,6 +101,7 @@ static qd_expr dissipation_of(qd_derivation *d, const qd_force *force) {
     qd_expr expected = degree == QD_NONE ? QD_ZERO : qd_mul(g, degree, resistance);
     if (!qd_probe_is_zero(d->equations->probe, qd_sub(g, slopes.at[i].value, expected))) return QD_NONE;
   }
+  d->degrees[force->part] = degree;
   return degree == QD_NONE ? QD_NONE : qd_div(g, heat, degree);
 }
 
@@ -96,6 +109,7 @@ static qd_expr dissipation_of(qd_derivation *d, const qd_force *force) {
 static void gather_dissipation(qd_derivation *d) {
   enum { MOST_COORDINATES = 12 }; // past this the search costs more than it tells
   qd_model *model = d->written;
+  d->degrees = QD_NEW(d->arena, qd_expr, model->parts.count);
   int kept = 0;
   for (int i = 0; i < model->forces.count; i++) {
     qd_force force = model->forces.at[i];
@@ -115,7 +129,7 @@ static void write_dissipated_power(qd_derivation *d) {
   for (int i = 0; i < d->written->terms.count; i++)
     if (d->written->terms.at[i].kind == QD_TERM_DISSIPATION)
       heat = qd_add(g, heat, d->equations->heat[d->written->terms.at[i].part]);
-  qd_say(&d->page, "A term of degree n in a speed stands for n times its value in power turned to heat:");
+  qd_say(&d->page, "The power that it stands for:");
   qd_show(&d->page, "% = #", qd_letter(d->names, "P", "heat"),
           qd_in_full(d, qd_replaced(d, &d->sliding, heat), QD_FACTORED));
 }

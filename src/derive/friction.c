@@ -42,7 +42,8 @@ static qd_expr without(qd_graph *g, qd_expr e, qd_expr variable) {
   return e;
 }
 
-// A velocity that is in this component of the slip and in no other; the guide's own, if it can be.
+// A velocity that is in this component of the slip and in no other: the guide's own, or one with a constant
+// coefficient, if there is one.
 static qd_entry pivot_of(qd_derivation *d, const qd_friction *friction, qd_vector slip, int axis) {
   qd_entries slopes = qd_gradient(d->graph, d->arena, slip.at[axis], QD_VELOCITY);
   qd_entry pivot = {-1, QD_NONE};
@@ -51,7 +52,9 @@ static qd_entry pivot_of(qd_derivation *d, const qd_friction *friction, qd_vecto
     for (int k = 0; k < slip.size && serves; k++)
       serves = k == axis ||
                qd_partial(d->graph, slip.at[k], qd_var(d->graph, QD_VELOCITY, slopes.at[i].index)) == QD_ZERO;
-    if (serves && (pivot.index < 0 || slopes.at[i].index == friction->along)) pivot = slopes.at[i];
+    bool is_better = pivot.index < 0 || slopes.at[i].index == friction->along ||
+                     (qd_has(d->graph, pivot.value, QD_VARYING) && pivot.index != friction->along);
+    if (serves && is_better) pivot = slopes.at[i];
   }
   return pivot;
 }
@@ -79,6 +82,23 @@ bool qd_stick(qd_derivation *d, int friction, qd_replacements *stuck, qd_vector 
   }
   for (int k = 0; k < slip.size; k++) holding->at[k] = qd_replaced(d, stuck, holding->at[k]);
   return true;
+}
+
+// The other coordinates go on moving, and their equations give their accelerations.
+static void eliminate_accelerations(qd_derivation *d, const qd_friction *friction,
+                                    const qd_replacements *stuck, qd_vector *holding) {
+  enum { MOST_COORDINATES = 6, LONGEST = 40 };
+  if (d->n > MOST_COORDINATES) return;
+  bool *is_held = QD_NEW(d->arena, bool, d->model->rows.count);
+  for (int i = 0; i < d->model->rows.count; i++)
+    is_held[i] = d->model->rows.at[i].kind == QD_ROW_CONSTRAINT ||
+                 (i >= friction->first_row && i < friction->first_row + friction->n_rows);
+  const qd_formula **solutions = qd_solve_with(d, is_held, &(qd_replacements){0});
+  for (int k = 0; k < holding->size; k++) {
+    const qd_formula *force = solutions[d->n + friction->first_row + k];
+    if (force && force->size <= LONGEST)
+      holding->at[k] = qd_replaced(d, stuck, qd_formula_expr(d->graph, force));
+  }
 }
 
 typedef struct {
@@ -119,6 +139,7 @@ static void write_friction(qd_derivation *d, int index, qd_named *list) {
   qd_vector holding;
   bool is_known = qd_stick(d, index, &stuck, &holding);
   d->assumed = (qd_replacements){0};
+  if (is_known) eliminate_accelerations(d, friction, &stuck, &holding);
   qd_expr limit = qd_replaced(d, &stuck, qd_mul(d->graph, friction->mu_s, load));
   qd_show(page, "{stuck:}  % = 0  {for as long as}  |%| ≤ %", slip, force,
           note(&e, "limit", (qd_vector){1, {limit}}));

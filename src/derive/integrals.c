@@ -95,7 +95,7 @@ static void write_energy(qd_derivation *d) {
     qd_say(page, jumps ? "Energy is conserved between impacts, events and jumps." : "Energy is conserved.");
     qd_show(page, "% = # = {const}", letter, total);
   } else {
-    const qd_formula *change = qd_readable(d, qd_replaced(d, &d->sliding, rate), QD_SHORTEST);
+    const qd_formula *change = qd_readable(d, qd_replaced(d, &d->sliding, rate), QD_COLLECTED);
     qd_say(page, "Energy is not conserved: it changes by the power supplied, less the heat made.");
     qd_show(page, "% = #", letter, total);
     qd_show(page, "% = #", qd_time_rate(d, letter), change);

@@ -142,7 +142,7 @@ static void write_normal_force(qd_derivation *d, int index) {
   qd_show(page, "% = %", a, qd_readable_vector(d, acceleration));
   qd_show(page, "% = %", f, qd_readable_vector(d, applied));
   qd_say(page, "By d'Alembert's principle the guide's reaction balances these and the inertia force:");
-  qd_show(page, "% = % % − % = %", r, qd_letter(d->names, "m", tag), a, f, qd_readable_vector(d, reaction));
+  qd_show(page, "% = %{ }% − % = %", r, qd_as_factor(d, body->mass), a, f, qd_readable_vector(d, reaction));
   qd_say(page, "The normal force is the part of it across the guide's direction:");
   qd_show(page, "% = %", e, qd_readable_vector(d, tangent));
   qd_show(page, "% = |% × %| = #", qd_letter(d->names, "N", qd_friction_name(d->names, index)), e, r,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TEXT_WIDTH = 96, LATEX_WIDTH = 72 }; // both in the terminal's cells
+enum { TEXT_WIDTH = 100, LATEX_WIDTH = 72 }; // both in the terminal's cells
 
 void qd_section(qd_page *page, const char *title) {
   if (page->is_muted) return;
@@ -47,10 +47,14 @@ static void add(stretches *line, const char *text, const char *latex) {
 }
 
 static void add_formula(qd_names *names, stretches *line, const qd_formula *f) {
-  if (f->kind != QD_FORMULA_SUM) add(line, qd_print(names, f, QD_TEXT), qd_print(names, f, QD_LATEX));
-  for (int i = 0; f->kind == QD_FORMULA_SUM && i < f->count; i++) {
+  if (f->kind != QD_FORMULA_SUM) {
+    add(line, qd_print(names, f, QD_TEXT), qd_print(names, f, QD_LATEX));
+    return;
+  }
+  const char **text = qd_print_terms(names, f, QD_TEXT), **latex = qd_print_terms(names, f, QD_LATEX);
+  for (int i = 0; i < f->count; i++) {
     if (i > 0) allow_break(names->arena, line);
-    add(line, qd_print_term(names, f, i, QD_TEXT), qd_print_term(names, f, i, QD_LATEX));
+    add(line, text[i], latex[i]);
   }
 }
 
@@ -65,7 +69,7 @@ static size_t add_literal(qd_arena *arena, stretches *line, const char *pattern)
     add(line, words, qd_format(arena, "\\text{%s}", words));
     return strlen(words) + 2;
   }
-  if (strncmp(pattern, " = ", 3) == 0 || strncmp(pattern, "  ", 2) == 0) allow_break(arena, line);
+  if (strncmp(pattern, " = ", 3) == 0) allow_break(arena, line);
   for (int i = 0; i < QD_COUNT(signs); i++) {
     if (strncmp(pattern, signs[i].text, strlen(signs[i].text)) != 0) continue;
     add(line, signs[i].text, signs[i].latex);

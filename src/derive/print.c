@@ -11,6 +11,7 @@ typedef struct {
   qd_names *names;
   qd_notation notation;
   qd_text out;
+  bool has_decimals; // then 1/5 is 0.2
 } printer;
 
 typedef const char *const choices[QD_N_NOTATIONS];
@@ -36,8 +37,15 @@ static bool divides(const qd_formula *f) {
 
 // SymPy gets every exact number as a fraction.
 static bool is_fraction(const printer *p, qd_constant number) {
-  return number.denominator > 1 &&
-         (!qd_is_decimal(number) || (p->notation == QD_SYMPY && number.denominator <= 1000000000));
+  if (number.denominator <= 1) return false;
+  if (p->notation == QD_SYMPY) return number.denominator <= 1000000000;
+  return !qd_is_decimal(number) && !(p->has_decimals && qd_has_last_digit(number));
+}
+
+static bool has_decimals(const qd_formula *f) {
+  bool found = f->kind == QD_FORMULA_PRODUCT && qd_is_decimal(f->number);
+  for (int i = 0; i < f->count && !found; i++) found = has_decimals(f->items[i]);
+  return found;
 }
 
 static void put_number(printer *p, double value) {
@@ -183,10 +191,14 @@ static void put_product(printer *p, const qd_formula *product) {
                    (long long)below.numerator);
   } else {
     bool is_several = f.below.count + is_split > 1;
-    put_factors(p, above, f.above.at, f.above.count, POWER);
+    const qd_formula *last = f.above.count > 1 && f.below.count > 0 ? f.above.at[f.above.count - 1] : NULL;
+    bool is_acceleration = last && last->kind == QD_FORMULA_SYMBOL && (last->uses & QD_BIT(QD_ACCEL));
+    put_factors(p, above, f.above.at, f.above.count - is_acceleration, POWER);
     put(p, is_several ? "/(" : "/");
     put_factors(p, below, f.below.at, f.below.count, POWER);
     if (is_several) put(p, ")");
+    if (is_acceleration) put(p, p->notation == QD_TEXT ? " · " : "*");
+    if (is_acceleration) print(p, last, ATOM);
   }
 }
 
@@ -267,9 +279,12 @@ static void put_condition(printer *p, const qd_formula *f) {
     return;
   }
   binding least = f->op >= QD_OP_AND ? COMPARISON : SUM;
-  if (f->count == 2) print(p, f->items[0], least);
-  pick(p, relations[f->op - QD_OP_LESS]);
-  print(p, f->items[f->count - 1], least);
+  static choices mirrored[] = {{" > ", " > ", " > "}, {" >= ", " ≥ ", " \\ge "}};
+  bool is_mirrored =
+      f->op <= QD_OP_AT_MOST && !(f->items[0]->uses & QD_VARYING) && (f->items[1]->uses & QD_VARYING);
+  if (f->count == 2) print(p, f->items[is_mirrored], least);
+  pick(p, (is_mirrored ? mirrored : relations)[f->op - QD_OP_LESS]);
+  print(p, f->items[f->count - 1 - is_mirrored], least);
 }
 
 // The model language differentiates a table by `partial`, which takes only a variable.
@@ -344,15 +359,20 @@ static void print(printer *p, const qd_formula *f, binding least) {
 }
 
 const char *qd_print(qd_names *names, const qd_formula *f, qd_notation notation) {
-  printer p = {names, notation, {.arena = names->arena}};
+  printer p = {names, notation, {.arena = names->arena}, has_decimals(f)};
   print(&p, f, ANY);
   return qd_text_string(&p.out);
 }
 
-const char *qd_print_term(qd_names *names, const qd_formula *sum, int term, qd_notation notation) {
-  printer p = {names, notation, {.arena = names->arena}};
-  put_term(&p, sum->items[term], term == 0);
-  return qd_text_string(&p.out);
+const char **qd_print_terms(qd_names *names, const qd_formula *sum, qd_notation notation) {
+  const char **terms = QD_NEW(names->arena, const char *, sum->count);
+  printer p = {names, notation, .has_decimals = has_decimals(sum)};
+  for (int i = 0; i < sum->count; i++) {
+    p.out = (qd_text){.arena = names->arena};
+    put_term(&p, sum->items[i], i == 0);
+    terms[i] = qd_text_string(&p.out);
+  }
+  return terms;
 }
 
 qdot_formula qd_print_all(qd_names *names, const qd_formula *f) {

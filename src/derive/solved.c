@@ -5,35 +5,41 @@
 
 enum { LARGEST_MATRIX = 12 };
 
-// Returns how many it solved for.
-static int try_solving(qd_derivation *d, const qd_replacements *frictions) {
+static qd_expr unknown_at(qd_derivation *d, int place) {
+  return place < d->n ? qd_var(d->graph, QD_ACCEL, place) : qd_var(d->graph, QD_FORCE, place - d->n);
+}
+
+const qd_formula **qd_solve_with(qd_derivation *d, const bool *is_held, const qd_replacements *frictions) {
+  int count = d->n + d->model->rows.count;
   qd_exprs equations = {0}, unknowns = {0};
-  qd_ints places = {0};
-  for (int i = 0; i < d->n + d->model->rows.count; i++) {
-    int row = i - d->n;
-    if (row >= 0 && !d->is_held[row]) continue;
-    qd_expr zero = row < 0 ? d->equations->residual[i] : d->equations->row_accel[row];
+  for (int i = 0; i < count; i++) {
+    if (i >= d->n && !is_held[i - d->n]) continue;
+    qd_expr zero = i < d->n ? d->equations->residual[i] : d->equations->row_accel[i - d->n];
     QD_PUSH(d->arena, equations, qd_replaced(d, &d->assumed, qd_replaced(d, frictions, zero)));
-    QD_PUSH(d->arena, unknowns, row < 0 ? qd_var(d->graph, QD_ACCEL, i) : qd_var(d->graph, QD_FORCE, row));
-    QD_PUSH(d->arena, places, i);
+    QD_PUSH(d->arena, unknowns, unknown_at(d, i));
   }
-  const qd_formula **solutions = QD_NEW(d->arena, const qd_formula *, unknowns.count);
-  qd_solve_linear(d->algebra, equations.at, unknowns.at, unknowns.count, solutions);
-  for (int i = 0; i < unknowns.count; i++) {
-    if (!solutions[i]) continue;
-    d->solutions[places.at[i]] = solutions[i];
-    QD_PUSH(d->arena, d->solved.from, unknowns.at[i]);
-    QD_PUSH(d->arena, d->solved.to, qd_formula_expr(d->graph, solutions[i]));
+  const qd_formula **found = QD_NEW(d->arena, const qd_formula *, count),
+                   **solutions = QD_NEW(d->arena, const qd_formula *, count);
+  qd_solve_linear(d->algebra, equations.at, unknowns.at, unknowns.count, found);
+  for (int i = 0, next = 0; i < count; i++)
+    if (i < d->n || is_held[i - d->n]) solutions[i] = found[next++];
+  return solutions;
+}
+
+static bool try_solving(qd_derivation *d, const qd_replacements *frictions) {
+  d->solutions = qd_solve_with(d, d->is_held, frictions);
+  for (int i = 0; i < d->n + d->model->rows.count; i++) {
+    if (!d->solutions[i]) continue;
+    QD_PUSH(d->arena, d->solved.from, unknown_at(d, i));
+    QD_PUSH(d->arena, d->solved.to, qd_formula_expr(d->graph, d->solutions[i]));
   }
-  return d->solved.from.count;
+  return d->solved.from.count > 0;
 }
 
 // A load that depends on the accelerations has them under abs, unless its sign is known.
-void qd_solve(qd_derivation *d) {
-  if (d->solutions) return;
-  d->solutions = QD_NEW(d->arena, const qd_formula *, d->n + d->model->rows.count);
-  if (try_solving(d, &d->sliding) == 0 && d->sliding.from.count > 0)
-    d->solved_with_friction_unknown = try_solving(d, &(qd_replacements){0}) > 0;
+static void solve(qd_derivation *d) {
+  if (!d->solutions && !try_solving(d, &d->sliding) && d->sliding.from.count > 0)
+    d->solved_with_friction_unknown = try_solving(d, &(qd_replacements){0});
 }
 
 static void write_mass_matrix(qd_derivation *d) {
@@ -73,7 +79,7 @@ static void explain_friction(qd_derivation *d) {
 void qd_write_solved(qd_derivation *d) {
   if (d->n == 0) return;
   write_mass_matrix(d);
-  qd_solve(d);
+  solve(d);
   qd_section(&d->page, "Accelerations");
   if (d->solved.from.count > 0) explain_friction(d);
   qd_named list = {0};
@@ -81,7 +87,7 @@ void qd_write_solved(qd_derivation *d) {
   for (int i = 0; i < d->n + d->model->rows.count; i++) {
     missing += i < d->n && !d->solutions[i];
     if (!d->solutions[i]) continue;
-    qd_expr unknown = i < d->n ? qd_var(d->graph, QD_ACCEL, i) : qd_var(d->graph, QD_FORCE, i - d->n);
+    qd_expr unknown = unknown_at(d, i);
     qd_show(&d->page, "% = #", qd_symbol(&d->page, unknown), d->solutions[i]);
     qd_add_named(d, &list, qd_name_of(d->names, unknown)->model, qd_print_all(d->names, d->solutions[i]));
   }
@@ -105,7 +111,7 @@ static bool needs_solving(const qd_derivation *d, qd_expr e) {
 static qd_expr as_result(qd_derivation *d, const qd_column *column) {
   qd_expr e = qd_replaced(d, &d->sliding, column->value);
   if (!needs_solving(d, e)) return e;
-  qd_solve(d);
+  solve(d);
   return qd_replaced(d, &d->solved, e);
 }
 

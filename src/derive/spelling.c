@@ -117,7 +117,7 @@ static qd_math spell_word(qd_arena *arena, const char *word, size_t length, cons
 // The name without its subscript, which starts at an underscore, an index or a final run of digits.
 static size_t stem_length(const char *name) {
   size_t length = strspn(name, "_");
-  length += strcspn(name + length, "_[");
+  length += strcspn(name + length, "_[,");
   if (name[length] == '_' && strspn(name + length, "_") == strlen(name + length)) return strlen(name);
   while (length > 1 && name[length - 1] >= '0' && name[length - 1] <= '9') length--;
   return length;
@@ -126,14 +126,18 @@ static size_t stem_length(const char *name) {
 static qd_math spell_subscript(qd_arena *arena, const char *subscript) {
   static const char separators[] = "_[],";
   qd_text text = {.arena = arena}, latex = {.arena = arena};
+  bool follows_word = false;
   for (const char *at = subscript + strspn(subscript, separators); *at; at += strspn(at, separators)) {
     size_t length = strcspn(at, separators);
+    if (stem_length(at) < length && strspn(at, "0123456789-") == 0) length = stem_length(at);
     qd_math word = spell_word(arena, at, length, "text");
     bool is_number = strspn(word.text, "0123456789") == length;
-    if (latex.length > 0 || !is_number) qd_text_put(&text, is_number ? "," : "_");
+    bool is_index = is_number && follows_word; // q[1] as a subscript
+    if (!is_index && (latex.length > 0 || !is_number)) qd_text_put(&text, latex.length > 0 ? "," : "_");
     for (size_t i = 0; i < length && is_number; i++) qd_text_printf(&text, "\xE2\x82%c", 0x80 + at[i] - '0');
     if (!is_number) qd_text_put(&text, word.text);
-    qd_text_printf(&latex, latex.length > 0 ? ",%s" : "%s", word.latex);
+    qd_text_printf(&latex, is_index ? "_{%s}" : latex.length > 0 ? ",%s" : "%s", word.latex);
+    follows_word = !is_number;
     at += length;
   }
   return (qd_math){qd_text_string(&text), latex.length > 0 ? qd_format(arena, "_{%s}", latex.bytes) : ""};

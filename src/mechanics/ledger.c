@@ -3,6 +3,7 @@
 #include "expr/derivative.h"
 #include "mechanics/lagrange.h"
 #include "mechanics/speeds.h"
+#include "mechanics/summands.h"
 
 #define DRIVERS (QD_BIT(QD_TIME) | QD_BIT(QD_STATE) | QD_BIT(QD_INTEGRAL) | QD_HAS_RATE)
 
@@ -14,6 +15,18 @@ static qd_expr *offsets_of(qd_graph *g, qd_arena *arena, const qd_expr *rates, i
   for (int i = 0; i < count; i++) offsets[i] = rates[i];
   qd_set_zero(g, offsets, count, QD_VELOCITIES);
   return offsets;
+}
+
+// Where D has kinks its summands are kept apart, so that a*abs(v) is friction and b*abs(v)^3 is not.
+static qd_entries slopes_of(qd_graph *g, qd_arena *arena, qd_expr cut) {
+  if (!qd_has(g, cut, QD_HAS_KINK)) return qd_gradient(g, arena, cut, QD_LOCAL);
+  qd_summands summands = qd_summands_of(g, arena, cut, QD_BIT(QD_LOCAL));
+  qd_entries slopes = {0};
+  for (int i = 0; i < summands.count; i++) {
+    qd_entries own = qd_gradient(g, arena, qd_mul(g, summands.at[i].weight, summands.at[i].node), QD_LOCAL);
+    for (int e = 0; e < own.count; e++) QD_PUSH(arena, slopes, own.at[e]);
+  }
+  return slopes;
 }
 
 int *qd_dissipation_to_forces(qd_model *model) {
@@ -34,7 +47,7 @@ int *qd_dissipation_to_forces(qd_model *model) {
   for (int i = 0; i < model->terms.count; i++) {
     qd_term *term = &model->terms.at[i];
     if (term->kind != QD_TERM_DISSIPATION) continue;
-    qd_entries gradient = qd_gradient(g, scratch, cut[i], QD_LOCAL);
+    qd_entries gradient = slopes_of(g, scratch, cut[i]);
     for (int e = 0; e < gradient.count; e++) {
       int k = gradient.at[e].index;
       qd_expr relative = speeds.at[k].is_relative ? rates[k] : qd_sub(g, rates[k], offsets[k]);
