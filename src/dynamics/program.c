@@ -235,6 +235,9 @@ qdot_program *qd_program_compile(qd_equations *equations, bool interpret, qdot_m
   qd_system_form_sizes(&s);
   form_other_kernels(&s);
   for (int id = 0; id < QD_N_KERNELS; id++) program->kernels[id] = compile(program, id, false);
+  if (program->kernels[QD_K_RATE])
+    program->watch_lanes =
+        compile(program, program->watches_need_forces ? QD_K_QUICK_WATCH : QD_K_WATCH, true);
   return program;
 }
 

@@ -137,6 +137,7 @@ typedef struct qdot_program {
   qd_sizes_at sizes;
 
   const qd_kernel *kernels[QD_N_KERNELS]; // NULL where the model has no need of one
+  const qd_kernel *watch_lanes; // the watches at QD_LANES states, while the solver is direct; or NULL
   qd_outputs outputs[QD_N_KERNELS];
   bool interpret;
   qdot_column *columns;

@@ -133,6 +133,11 @@ bool qd_solver_solve_unloaded(qd_solver *solver, double t, const double *y) {
   return qd_solver_linear(solver, y, false);
 }
 
+const qd_routine *qd_solver_straight_rate(void *context) {
+  qd_solver *solver = context;
+  return solver->is_direct ? fresh_routine(solver, QD_K_RATE) : NULL;
+}
+
 bool qd_solver_rate(void *context, double t, const double *y, double *rate) {
   qd_solver *solver = context;
   if (solver->is_direct) {

@@ -35,7 +35,7 @@ static double spectral_radius(qd_stepper *stepper) {
   double log_growth = 0;
   for (int iteration = 0; iteration < POWER_ITERATIONS; iteration++) {
     for (int i = 0; i < n; i++) y[i] = stepper->y[i] + nudge * stepper->scale[i] * direction[i];
-    qd_evaluate(stepper, stepper->t, y, rate);
+    qd_count_rate(stepper, stepper->t, y, rate);
     double growth = 0;
     for (int i = 0; i < n; i++) {
       direction[i] = stepper->scale[i] > 0 ? (rate[i] - stepper->rate[i]) / (nudge * stepper->scale[i]) : 0;

@@ -16,83 +16,105 @@ void qd_explicit_create(qd_arena *arena, qd_method *method) {
   rk->error3 = QD_NEW(arena, qd_pack, count);
 }
 
-QD_INLINE qd_pack *stage_rate(const qd_method *method, int stage) {
-  return method->rk.k + (ptrdiff_t)stage * method->n_packs;
+// What the stages of a step need. Where the numbers of packs are constants, the loops over them vanish.
+typedef struct {
+  qd_stepper *stepper;
+  qd_explicit *rk;
+  int n_packs, n_driving_packs;
+  const qd_routine *straight; // or NULL
+  const double *trusted;
+  qd_pack *k, *before, *stage;
+} workspace;
+
+QD_INLINE workspace workspace_of(qd_stepper *stepper, int n_packs, int n_driving_packs) {
+  const qd_ode *ode = &stepper->method->ode;
+  qd_explicit *rk = &stepper->method->rk;
+  const qd_routine *straight = ode->straight_rate ? ode->straight_rate(ode->context) : NULL;
+  const double *trusted = straight ? straight->frame + ode->trusted : NULL;
+  return (workspace){stepper, rk, n_packs, n_driving_packs, straight, trusted, rk->k, rk->before, rk->stage};
 }
 
-QD_INLINE void take_stage(qd_stepper *stepper, int stage, double t, double h) {
-  const qd_method *method = stepper->method;
-  const qd_explicit rk = method->rk;
-  ptrdiff_t stride = method->n_packs;
-  const qd_pack *recent = stage_rate(method, stage > 1 ? stage - 2 : 0);
-  const volatile double *newest = (double *)stage_rate(method, stage - 1);
-  volatile double *argument = (double *)rk.stage;
+QD_INLINE workspace any_workspace(qd_stepper *stepper) {
+  return workspace_of(stepper, stepper->method->n_packs, stepper->method->n_driving_packs);
+}
+
+QD_INLINE bool is_one_pack(const qd_method *method) { return method->n_packs == 1; }
+
+QD_INLINE qd_pack *stage_rate(workspace w, int stage) { return w.k + (ptrdiff_t)stage * w.n_packs; }
+
+QD_INLINE void evaluate(workspace w, int stage, double t, const qd_pack *y) {
+  double *rate = (double *)stage_rate(w, stage);
+  if (__builtin_expect(w.straight != NULL, true)) {
+    w.straight->frame[0] = t;
+    qd_routine_run(w.straight, (const double *)y, rate);
+    if (__builtin_expect(*w.trusted != 0, true)) return;
+  }
+  qd_rate_or_nan(&w.stepper->method->ode, t, (const double *)y, rate);
+}
+
+// The newest stage is added number by number, so that the positions need not wait for the accelerations, and
+// the processor can start on the next rate.
+QD_INLINE void take_stage(workspace w, int stage, double t, double h) {
+  const qd_pack *recent = stage_rate(w, stage > 1 ? stage - 2 : 0);
+  const volatile double *newest = (double *)stage_rate(w, stage - 1);
+  volatile double *argument = (double *)w.stage;
   double weight = h * qd_couplings[stage][stage - 1];
-  for (int i = 0, count = method->n_driving_packs; i < count; i++) {
+  for (int i = 0; i < w.n_driving_packs; i++) {
     qd_pack base =
-        qd_stage_base(stage, rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(recent + i));
+        qd_stage_base(stage, w.before[i], qd_splat(h), w.k + i, w.n_packs, qd_pack_gather(recent + i));
 #pragma GCC unroll 4
     for (int j = 0; j < QD_WIDTH; j++)
       argument[QD_WIDTH * i + j] = base[j] + weight * newest[QD_WIDTH * i + j];
   }
-  qd_evaluate(stepper, t + qd_stage_times[stage] * h, (double *)rk.stage,
-              (double *)stage_rate(method, stage));
+  evaluate(w, stage, t + qd_stage_times[stage] * h, w.stage);
 }
 
 // Fills `after` and the error estimates.
-QD_INLINE void attempt(qd_stepper *stepper, double h) {
+QD_INLINE void attempt(workspace w, double h) {
+  double t = w.stepper->t;
 #pragma GCC unroll 16
-  for (int stage = 1; stage < QD_END_STAGE; stage++) take_stage(stepper, stage, stepper->t, h);
+  for (int stage = 1; stage < QD_END_STAGE; stage++) take_stage(w, stage, t, h);
+  w.stepper->evaluations += QD_END_STAGE - 1;
 
-  const qd_explicit rk = stepper->method->rk;
-  ptrdiff_t stride = stepper->method->n_packs;
-  const qd_pack *newest = stage_rate(stepper->method, QD_END_STAGE - 1);
-  for (int i = 0; i < stride; i++) {
-    qd_step_sums sums = qd_step_sum(rk.before[i], qd_splat(h), rk.k + i, stride, qd_pack_gather(newest + i));
-    rk.after[i] = sums.after;
-    rk.error5[i] = sums.error5;
-    rk.error3[i] = sums.error3;
+  const qd_pack *newest = stage_rate(w, QD_END_STAGE - 1);
+  for (int i = 0; i < w.n_packs; i++) {
+    qd_step_sums sums = qd_step_sum(w.before[i], qd_splat(h), w.k + i, w.n_packs, qd_pack_gather(newest + i));
+    w.rk->after[i] = sums.after;
+    w.rk->error5[i] = sums.error5;
+    w.rk->error3[i] = sums.error3;
   }
 }
 
-// The error that a pack of variables may have in the attempted step.
-QD_INLINE qd_pack allowance(const qd_stepper *stepper, int i, double h) {
-  const qd_accuracy *accuracy = &stepper->method->accuracy;
-  qd_pack known = qd_pack_max(((qd_pack *)stepper->scale)[i], ((qd_pack *)accuracy->floor)[i]);
-  qd_pack size = qd_pack_max(known, qd_pack_abs(stepper->method->rk.after[i]));
-  return accuracy->tolerance * size + h * ((qd_pack *)accuracy->noise)[i];
-}
-
 // The square of the worst error over its allowance; NaN if the step is undefined.
-QD_INLINE double squared_error(const qd_stepper *stepper, double h) {
-  const qd_explicit *rk = &stepper->method->rk;
+QD_INLINE double squared_error(workspace w, double h) {
+  const qd_accuracy *accuracy = &w.stepper->method->accuracy;
   qd_pack worst5 = {0};
   qd_pack worst3 = {0};
   qd_pack poison = {0};
-  for (int i = 0; i < stepper->method->n_packs; i++) {
-    qd_pack weight = h / allowance(stepper, i, h);
-    worst5 = qd_pack_max(worst5, qd_pack_abs(rk->error5[i]) * weight);
-    worst3 = qd_pack_max(worst3, qd_pack_abs(rk->error3[i]) * weight);
-    poison += 0 * rk->after[i];
+  for (int i = 0; i < w.n_packs; i++) {
+    qd_pack known = qd_pack_max(((qd_pack *)w.stepper->scale)[i], ((qd_pack *)accuracy->floor)[i]);
+    qd_pack size = qd_pack_max(known, qd_pack_abs(w.rk->after[i]));
+    qd_pack weight = h / (accuracy->tolerance * size + h * ((qd_pack *)accuracy->noise)[i]);
+    worst5 = qd_pack_max(worst5, qd_pack_abs(w.rk->error5[i]) * weight);
+    worst3 = qd_pack_max(worst3, qd_pack_abs(w.rk->error3[i]) * weight);
+    poison += 0 * w.rk->after[i];
   }
   return qd_squared_error(qd_pack_largest(worst5), qd_pack_largest(worst3)) + qd_pack_sum(poison);
 }
 
-static void set_floors(qd_stepper *stepper, double t) {
-  const qd_method *method = stepper->method;
-  qd_accuracy_set_floors(stepper, t, (double *)method->rk.after,
-                         (double *)stage_rate(method, QD_END_STAGE - 1));
+QD_INLINE void set_floors(workspace w, double t) {
+  qd_accuracy_set_floors(w.stepper, t, (double *)w.rk->after, (double *)stage_rate(w, QD_END_STAGE - 1));
 }
 
 // Judges a step that failed the test again, in case it only asked the impossible.
-QD_VECTORIZED static double reconsider(qd_stepper *stepper, double t) {
-  qd_method *method = stepper->method;
-  double h = t - stepper->t;
-  set_floors(stepper, t);
-  double squared = squared_error(stepper, h);
+QD_INLINE double reconsider(workspace w, double t) {
+  qd_method *method = w.stepper->method;
+  double h = t - w.stepper->t;
+  set_floors(w, t);
+  double squared = squared_error(w, h);
   if (squared <= 1) return squared;
-  qd_accuracy_measure_noise(method, t, (double *)method->rk.after);
-  squared = squared_error(stepper, h);
+  qd_accuracy_measure_noise(method, t, (double *)w.rk->after);
+  squared = squared_error(w, h);
   // The noise of a wild state says nothing about the true one.
   if (!(squared <= 1)) qd_accuracy_forget_noise(method);
   return squared;
@@ -115,17 +137,17 @@ static int worst_variable(const qd_stepper *stepper) {
 
 // Finds the cause from an attempt of its own, the shortest that the time can resolve or the last that failed.
 __attribute__((cold)) static qd_step_result give_up(qd_stepper *stepper) {
-  const qd_method *method = stepper->method;
-  double h = qd_max(method->rk.h / qd_most_shrinkage, 4 * DBL_EPSILON * fabs(stepper->t));
-  attempt(stepper, h);
-  qd_evaluate(stepper, stepper->t + h, (double *)method->rk.after,
-              (double *)stage_rate(method, QD_END_STAGE));
-  for (int i = 0; i < method->ode.n; i++) {
+  workspace w = any_workspace(stepper);
+  int n = stepper->method->ode.n;
+  double h = qd_max(w.rk->h / qd_most_shrinkage, 4 * DBL_EPSILON * fabs(stepper->t));
+  attempt(w, h);
+  evaluate(w, QD_END_STAGE, stepper->t + h, w.rk->after);
+  for (int i = 0; i < n; i++) {
     stepper->culprit = i;
     if (fabs(stepper->y[i]) > 1e150) return QD_STEP_VANISHED; // it, or its square, overflows
   }
   for (int stage = 0; stage <= QD_END_STAGE; stage++) {
-    stepper->culprit = qd_find_undefined((double *)stage_rate(method, stage), method->ode.n);
+    stepper->culprit = qd_find_undefined((double *)stage_rate(w, stage), n);
     if (stepper->culprit >= 0) return QD_STEP_UNDEFINED;
   }
   stepper->culprit = worst_variable(stepper);
@@ -133,12 +155,12 @@ __attribute__((cold)) static qd_step_result give_up(qd_stepper *stepper) {
 }
 
 // Evaluates the rate at the end of the step. False if it has none.
-QD_INLINE bool close_step(qd_stepper *stepper, double t) {
-  const qd_method *method = stepper->method;
-  qd_pack *rate = stage_rate(method, QD_END_STAGE);
-  qd_evaluate(stepper, t, (double *)method->rk.after, (double *)rate);
+QD_INLINE bool close_step(workspace w, double t) {
+  evaluate(w, QD_END_STAGE, t, w.rk->after);
+  w.stepper->evaluations++;
+  qd_pack *rate = stage_rate(w, QD_END_STAGE);
   qd_pack poison = {0};
-  for (int i = 0; i < method->n_packs; i++) {
+  for (int i = 0; i < w.n_packs; i++) {
     qd_pack whole = qd_pack_gather(rate + i);
     rate[i] = whole;
     poison += 0 * whole;
@@ -146,38 +168,37 @@ QD_INLINE bool close_step(qd_stepper *stepper, double t) {
   return qd_pack_sum(poison) == 0;
 }
 
-QD_INLINE void accept(qd_stepper *stepper) {
-  qd_method *method = stepper->method;
-  const qd_pack *after = method->rk.after;
-  const qd_pack *rate = stage_rate(method, QD_END_STAGE);
-  qd_pack *scale = (qd_pack *)stepper->scale;
-  for (int i = 0, count = method->n_packs; i < count; i++) {
-    ((qd_pack *)stepper->y)[i] = after[i];
-    ((qd_pack *)stepper->rate)[i] = rate[i];
-    scale[i] = qd_pack_max(scale[i], qd_pack_abs(after[i]));
+QD_INLINE void accept(workspace w) {
+  const qd_pack *rate = stage_rate(w, QD_END_STAGE);
+  qd_pack *scale = (qd_pack *)w.stepper->scale;
+  for (int i = 0; i < w.n_packs; i++) {
+    qd_pack y = w.rk->after[i];
+    ((qd_pack *)w.stepper->y)[i] = y;
+    ((qd_pack *)w.stepper->rate)[i] = rate[i];
+    scale[i] = qd_pack_max(scale[i], qd_pack_abs(y));
   }
 }
 
-QD_VECTORIZED static qd_step_result take_step(qd_stepper *stepper, double t_limit) {
+QD_INLINE qd_step_result take_step(workspace w, double t_limit) {
+  qd_stepper *stepper = w.stepper;
   qd_method *method = stepper->method;
-  qd_explicit *rk = &method->rk;
-  for (int i = 0, count = method->n_packs; i < count; i++) {
-    rk->before[i] = ((qd_pack *)stepper->y)[i];
-    rk->k[i] = ((qd_pack *)stepper->rate)[i];
+  qd_explicit *rk = w.rk;
+  for (int i = 0; i < w.n_packs; i++) {
+    w.before[i] = ((qd_pack *)stepper->y)[i];
+    w.k[i] = ((qd_pack *)stepper->rate)[i];
   }
   rk->has_dense = false;
   rk->h = qd_min(rk->h, qd_longest_step(stepper));
   for (bool rejected = false; qd_is_worth_trying(stepper, rk->h); rejected = true) {
     double t = qd_step_end(stepper, rk->h, t_limit);
     double h = t - stepper->t;
-    attempt(stepper, h);
-    if (method->accuracy.n_emerging > 0) set_floors(stepper, t);
-    double squared = squared_error(stepper, h);
-    if (squared > 1 && (rejected || !qd_is_plain_rejection(method, squared)))
-      squared = reconsider(stepper, t);
+    attempt(w, h);
+    if (method->accuracy.n_emerging > 0) set_floors(w, t);
+    double squared = squared_error(w, h);
+    if (squared > 1 && (rejected || !qd_is_plain_rejection(method, squared))) squared = reconsider(w, t);
     double factor = qd_step_factor(squared);
-    if (squared <= 1 && close_step(stepper, t)) {
-      accept(stepper);
+    if (squared <= 1 && close_step(w, t)) {
+      accept(w);
       qd_conclude_step(stepper, t, factor, rejected);
       return QD_STEP_DONE;
     }
@@ -188,23 +209,36 @@ QD_VECTORIZED static qd_step_result take_step(qd_stepper *stepper, double t_limi
   return give_up(stepper);
 }
 
-qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit) { return take_step(stepper, t_limit); }
-
-QD_INLINE void fit_dense_output(qd_stepper *stepper) {
-  qd_method *method = stepper->method;
-  qd_explicit *rk = &method->rk;
-  double h = stepper->t - stepper->t_before;
-#pragma GCC unroll 4
-  for (int stage = QD_END_STAGE + 1; stage < QD_STAGES; stage++)
-    take_stage(stepper, stage, stepper->t_before, h);
-  for (ptrdiff_t i = 0, count = method->n_packs; i < count; i++)
-    qd_dense_fit(rk->dense + i * QD_DENSE_TERMS, rk->before[i], rk->after[i], qd_splat(h), rk->k + i, count);
-  rk->has_dense = true;
+QD_VECTORIZED qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit) {
+  if (is_one_pack(stepper->method)) return take_step(workspace_of(stepper, 1, 1), t_limit);
+  return take_step(any_workspace(stepper), t_limit);
 }
 
-QD_VECTORIZED static void interpolate(qd_stepper *stepper, double t, double *y) {
+QD_INLINE void fit_dense_output(workspace w) {
+  qd_stepper *stepper = w.stepper;
+  double h = stepper->t - stepper->t_before;
+#pragma GCC unroll 4
+  for (int stage = QD_END_STAGE + 1; stage < QD_STAGES; stage++) take_stage(w, stage, stepper->t_before, h);
+  stepper->evaluations += QD_STAGES - QD_END_STAGE - 1;
+  qd_pack *newest = stage_rate(w, QD_STAGES - 1);
+  for (ptrdiff_t i = 0; i < w.n_packs; i++) {
+    newest[i] = qd_pack_gather(newest + i);
+    qd_dense_fit(w.rk->dense + i * QD_DENSE_TERMS, w.before[i], w.rk->after[i], qd_splat(h), w.k + i,
+                 w.n_packs);
+  }
+  w.rk->has_dense = true;
+}
+
+QD_VECTORIZED static void make_dense_output(qd_stepper *stepper) {
+  if (is_one_pack(stepper->method))
+    fit_dense_output(workspace_of(stepper, 1, 1));
+  else
+    fit_dense_output(any_workspace(stepper));
+}
+
+QD_VECTORIZED void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y) {
   const qd_explicit *rk = &stepper->method->rk;
-  if (!rk->has_dense) fit_dense_output(stepper);
+  if (!rk->has_dense) make_dense_output(stepper);
   qd_pack x = qd_splat((t - stepper->t_before) / (stepper->t - stepper->t_before));
   int left = stepper->method->ode.n;
   for (ptrdiff_t i = 0; left > 0; i++, left -= QD_WIDTH, y += QD_WIDTH) {
@@ -216,13 +250,31 @@ QD_VECTORIZED static void interpolate(qd_stepper *stepper, double t, double *y) 
   }
 }
 
-void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y) { interpolate(stepper, t, y); }
+QD_VECTORIZED void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count,
+                                                 qd_pack *y) {
+  const qd_explicit *rk = &stepper->method->rk;
+  double per_step = 1 / (stepper->t - stepper->t_before);
+  if (!rk->has_dense) make_dense_output(stepper);
+  size_t n = (size_t)stepper->method->ode.n;
+  for (int k = 0; k < count; k++, y += n) {
+    qd_pack x = (t[k] - stepper->t_before) * per_step;
+    qd_mask is_end = t[k] == stepper->t;
+    for (size_t i = 0; i < n; i++) {
+      const double *own = (double *)(rk->dense + i / QD_WIDTH * QD_DENSE_TERMS) + i % QD_WIDTH;
+      qd_pack terms[QD_DENSE_TERMS];
+#pragma GCC unroll 8
+      for (int j = 0; j < QD_DENSE_TERMS; j++) terms[j] = qd_splat(own[QD_WIDTH * j]);
+      qd_pack inside = qd_dense_value(terms, qd_splat(((double *)rk->before)[i]), x);
+      y[i] = qd_pack_select(is_end, qd_splat(stepper->y[i]), inside);
+    }
+  }
+}
 
-QD_VECTORIZED static double stiffness(const qd_stepper *stepper) {
+QD_VECTORIZED double qd_explicit_stiffness(const qd_stepper *stepper) {
   const qd_method *method = stepper->method;
   const qd_explicit *rk = &method->rk;
-  const qd_pack *end_rate = stage_rate(method, QD_END_STAGE);
-  const qd_pack *last_rate = stage_rate(method, QD_END_STAGE - 1);
+  const qd_pack *end_rate = rk->k + QD_END_STAGE * method->n_packs;
+  const qd_pack *last_rate = end_rate - method->n_packs;
   qd_stiffness_sums sums = {0};
   for (int i = 0; i < method->n_driving_packs; i++) {
     qd_mask drives = (qd_mask){0, 1, 2, 3} < method->ode.n_driving - QD_WIDTH * i;
@@ -232,5 +284,3 @@ QD_VECTORIZED static double stiffness(const qd_stepper *stepper) {
   }
   return (stepper->t - stepper->t_before) * qd_pack_largest(sums.rate_change) / qd_pack_largest(sums.change);
 }
-
-double qd_explicit_stiffness(const qd_stepper *stepper) { return stiffness(stepper); }

@@ -12,10 +12,11 @@ typedef struct {
 
 struct qd_lanes {
   qd_pack t_before, t, h;
+  qd_mask untrusted; // somewhere in this step
   int n, n_driving;
   double tolerance;
-  qd_lanes_rate *rate;
-  void *context;
+  const qd_routine *rate;
+  const qd_pack *trusted;
   lane_state of[QD_WIDTH];
   qd_pack *y, *y_rate, *scale;     // [n]
   qd_pack *before, *after, *stage; // [n]
@@ -29,8 +30,7 @@ typedef struct {
   qd_pack squared, factor; // as in control.h; NaN where the step is undefined
 } verdict;
 
-qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH], qd_lanes_rate *rate,
-                          void *context) {
+qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH], const qd_routine *rate) {
   const qd_method *method = steppers[0]->method;
   int n = method->ode.n;
   qd_lanes *lanes = QD_NEW(arena, qd_lanes, 1);
@@ -39,7 +39,7 @@ qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH],
       .n_driving = method->ode.n_driving,
       .tolerance = method->accuracy.tolerance,
       .rate = rate,
-      .context = context,
+      .trusted = (qd_pack *)rate->frame + method->ode.trusted,
       .y = QD_NEW(arena, qd_pack, n),
       .y_rate = QD_NEW(arena, qd_pack, n),
       .scale = QD_NEW(arena, qd_pack, n),
@@ -69,6 +69,16 @@ bool qd_lanes_enter(qd_lanes *lanes, int lane, double t_limit) {
   return true;
 }
 
+// So that the stepper can make the dense output itself.
+static void give_stages(const qd_lanes *lanes, int lane) {
+  const qd_method *method = lanes->of[lane].stepper->method;
+  for (int i = 0; i < lanes->n; i++) {
+    ((double *)method->rk.after)[i] = lanes->after[i][lane];
+    for (ptrdiff_t stage = 0; stage <= QD_END_STAGE; stage++)
+      ((double *)(method->rk.k + stage * method->n_packs))[i] = lanes->k[stage * lanes->n + i][lane];
+  }
+}
+
 void qd_lanes_leave(qd_lanes *lanes, int lane) {
   qd_stepper *stepper = lanes->of[lane].stepper;
   qd_explicit *rk = &stepper->method->rk;
@@ -78,9 +88,10 @@ void qd_lanes_leave(qd_lanes *lanes, int lane) {
     stepper->rate[i] = lanes->y_rate[i][lane];
     stepper->scale[i] = lanes->scale[i][lane];
   }
-  rk->has_dense = lanes->has_dense;
+  for (int i = 0; i < lanes->n; i++) ((double *)rk->before)[i] = lanes->before[i][lane];
+  rk->has_dense = lanes->has_dense && !lanes->untrusted[lane];
+  if (lanes->has_dense && !rk->has_dense) give_stages(lanes, lane);
   for (int i = 0; rk->has_dense && i < lanes->n; i++) {
-    rk->before[i / QD_WIDTH][i % QD_WIDTH] = lanes->before[i][lane];
     qd_pack *terms = rk->dense + i / QD_WIDTH * QD_DENSE_TERMS;
     for (int j = 0; j < QD_DENSE_TERMS; j++)
       terms[j][i % QD_WIDTH] = lanes->dense[i * QD_DENSE_TERMS + j][lane];
@@ -89,6 +100,12 @@ void qd_lanes_leave(qd_lanes *lanes, int lane) {
 
 QD_INLINE qd_pack *stage_rate(const qd_lanes *lanes, int stage) {
   return lanes->k + (ptrdiff_t)stage * lanes->n;
+}
+
+QD_INLINE void evaluate(qd_lanes *lanes, int stage, qd_pack t, const qd_pack *y) {
+  *(qd_pack *)lanes->rate->frame = t;
+  qd_routine_run(lanes->rate, (const double *)y, (double *)stage_rate(lanes, stage));
+  lanes->untrusted |= *lanes->trusted == 0;
 }
 
 QD_INLINE void take_stage(qd_lanes *lanes, int stage) {
@@ -102,7 +119,7 @@ QD_INLINE void take_stage(qd_lanes *lanes, int stage) {
   qd_pack t = lanes->t_before + qd_stage_times[stage] * h;
   for (int i = 0, stride = lanes->n, count = lanes->n_driving; i < count; i++)
     argument[i] = qd_stage_base(stage, before[i], h, k + i, stride, recent[i]) + weight * newest[i];
-  lanes->rate(lanes->context, &t, argument, stage_rate(lanes, stage));
+  evaluate(lanes, stage, t, argument);
 }
 
 QD_INLINE verdict attempt(qd_lanes *lanes) {
@@ -130,7 +147,7 @@ QD_INLINE verdict attempt(qd_lanes *lanes) {
     poison += 0 * sums.after;
   }
   qd_pack *end_rate = stage_rate(lanes, QD_END_STAGE);
-  lanes->rate(lanes->context, &lanes->t, lanes->after, end_rate);
+  evaluate(lanes, QD_END_STAGE, lanes->t, lanes->after);
   for (int i = 0; i < n; i++) poison += 0 * end_rate[i];
 
   verdict found;
@@ -138,7 +155,7 @@ QD_INLINE verdict attempt(qd_lanes *lanes) {
     found.squared[lane] = qd_squared_error(worst5[lane], worst3[lane]);
     found.factor[lane] = qd_step_factor(found.squared[lane]);
   }
-  found.squared += poison;
+  found.squared = qd_pack_select(lanes->untrusted, qd_splat(NAN), found.squared + poison);
   return found;
 }
 
@@ -191,7 +208,7 @@ QD_INLINE qd_lane_outcome judge(lane_state *lane, double t, double squared, doub
   return QD_LANE_RETRIES;
 }
 
-QD_VECTORIZED static void take_steps(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]) {
+QD_VECTORIZED void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]) {
   qd_pack t_before = {0};
   qd_pack t = {0};
 #pragma GCC unroll 4
@@ -203,6 +220,7 @@ QD_VECTORIZED static void take_steps(qd_lanes *lanes, qd_lane_outcome outcomes[Q
   lanes->t = t;
   lanes->h = t - t_before;
   lanes->has_dense = false;
+  lanes->untrusted = (qd_mask){0};
   verdict found = attempt(lanes);
   keep_accepted(lanes, (found.squared <= 1) & (t > t_before));
 
@@ -220,9 +238,7 @@ QD_VECTORIZED static void take_steps(qd_lanes *lanes, qd_lane_outcome outcomes[Q
     if (to_observe >> lane & 1) qd_choice_observe(&lanes->of[lane].stepper->method->choice, products[lane]);
 }
 
-void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]) { take_steps(lanes, outcomes); }
-
-QD_VECTORIZED static void interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y) {
+QD_VECTORIZED void qd_lanes_interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y) {
   ptrdiff_t n = lanes->n;
   if (fraction == 1) {
     *t = lanes->t;
@@ -242,6 +258,4 @@ QD_VECTORIZED static void interpolate(qd_lanes *lanes, double fraction, qd_pack 
     y[i] = qd_dense_value(lanes->dense + i * QD_DENSE_TERMS, lanes->before[i], qd_splat(fraction));
 }
 
-void qd_lanes_interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y) {
-  interpolate(lanes, fraction, t, y);
-}
+unsigned qd_lanes_untrusted(const qd_lanes *lanes) { return qd_mask_bits(lanes->untrusted); }

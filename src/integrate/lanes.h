@@ -6,9 +6,6 @@
 #include "integrate/pack.h"
 #include "integrate/stepper.h"
 
-// A lane whose rate is undefined gets NaN.
-typedef void qd_lanes_rate(void *context, const qd_pack *t, const qd_pack *y, qd_pack *rate);
-
 typedef enum {
   QD_LANE_EMPTY,
   QD_LANE_STEPPED,
@@ -18,9 +15,8 @@ typedef enum {
 
 typedef struct qd_lanes qd_lanes;
 
-// The steppers are all for the same system and tolerance.
-qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH], qd_lanes_rate *rate,
-                          void *context);
+// The steppers are all for the same system and tolerance. `rate` is its straight rate, compiled for lanes.
+qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH], const qd_routine *rate);
 // Moves a stepper's state into its lane, to step towards t_limit. False if its next step is no ordinary one.
 bool qd_lanes_enter(qd_lanes *lanes, int lane, double t_limit);
 // Moves it back, with the last step's dense output if qd_lanes_interpolate has been called for that step.
@@ -30,3 +26,5 @@ void qd_lanes_leave(qd_lanes *lanes, int lane);
 void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]);
 // Each lane's time and state at a fraction of its last step. Those that have not stepped get nonsense.
 void qd_lanes_interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y);
+// A bit for each lane whose interpolation is not to be trusted.
+unsigned qd_lanes_untrusted(const qd_lanes *lanes);

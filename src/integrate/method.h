@@ -55,11 +55,14 @@ typedef struct qd_method {
   qd_stiff *stiff;
 } qd_method;
 
-// Counts the call, and turns a refusal into NaN.
-QD_INLINE void qd_evaluate(qd_stepper *stepper, double t, const double *y, double *rate) {
-  const qd_ode *ode = &stepper->method->ode;
-  stepper->evaluations++;
+QD_INLINE void qd_rate_or_nan(const qd_ode *ode, double t, const double *y, double *rate) {
   if (!ode->rate(ode->context, t, y, rate)) rate[0] = __builtin_nan("");
+}
+
+// The same, and counts the call.
+QD_INLINE void qd_count_rate(qd_stepper *stepper, double t, const double *y, double *rate) {
+  stepper->evaluations++;
+  qd_rate_or_nan(&stepper->method->ode, t, y, rate);
 }
 
 // The first value that is not finite, or -1.
@@ -97,6 +100,7 @@ void qd_accuracy_forget_noise(qd_method *method);
 void qd_explicit_create(qd_arena *arena, qd_method *method);
 qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit);
 void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y);
+void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y);
 // The last step times the largest eigenvalue of df/dy, roughly; NaN if nothing moved.
 double qd_explicit_stiffness(const qd_stepper *stepper);
 

@@ -22,6 +22,8 @@ QD_INLINE int qd_packs_for(int count) { return (count + QD_WIDTH - 1) / QD_WIDTH
 
 QD_INLINE qd_pack qd_splat(double x) { return (qd_pack){x, x, x, x}; }
 
+QD_INLINE qd_pack qd_pack_load(const double *x) { return (qd_pack){x[0], x[1], x[2], x[3]}; }
+
 QD_INLINE qd_pack qd_pack_abs(qd_pack x) { return (qd_pack)((qd_mask)x & INT64_MAX); }
 
 QD_INLINE qd_pack qd_pack_select(qd_mask which, qd_pack yes, qd_pack no) {
@@ -44,6 +46,7 @@ QD_INLINE double qd_max(double a, double b) { return a > b ? a : b; }
 QD_INLINE double qd_min(double a, double b) { return a < b ? a : b; }
 
 QD_INLINE double qd_pack_largest(qd_pack x) { return qd_max(qd_max(x[0], x[1]), qd_max(x[2], x[3])); }
+QD_INLINE double qd_pack_least(qd_pack x) { return qd_min(qd_min(x[0], x[1]), qd_min(x[2], x[3])); }
 QD_INLINE double qd_pack_sum(qd_pack x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 
 // Reads numbers that have just been stored one by one. A single wide load would stall until they reach the

@@ -27,7 +27,7 @@ static void move_to(qd_stepper *stepper, double t, const double *y) {
     stepper->y[i] = y[i];
     stepper->scale[i] = qd_max(fabs(y[i]), stepper->scale[i]);
   }
-  qd_evaluate(stepper, t, stepper->y, stepper->rate);
+  qd_count_rate(stepper, t, stepper->y, stepper->rate);
 }
 
 void qd_stepper_start(qd_stepper *stepper, double t, const double *y, double span) {
@@ -95,4 +95,10 @@ void qd_stepper_interpolate(qd_stepper *stepper, double t, double *y) {
     qd_stiff_interpolate(method->stiff, t, y);
   else
     qd_explicit_interpolate(stepper, t, y);
+}
+
+bool qd_stepper_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y) {
+  if (stepper->method->choice.stiff || stepper->t_before == stepper->t) return false;
+  qd_explicit_interpolate_packs(stepper, t, count, y);
+  return true;
 }

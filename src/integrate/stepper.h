@@ -2,7 +2,8 @@
 // stiff.
 #pragma once
 
-#include "base/arena.h"
+#include "integrate/pack.h"
+#include "kernel/kernel.h"
 
 typedef struct {
   int n;
@@ -10,6 +11,10 @@ typedef struct {
   void *context;
   // False, or values that are not finite, make the stepper try a shorter step.
   bool (*rate)(void *context, double t, const double *y, double *rate);
+  // A faster way to the rate during the next step, or NULL; so may be the function. The routine reads t from
+  // the start of its frame, and leaves a 0 at `trusted` there if `rate` has to be asked after all.
+  const qd_routine *(*straight_rate)(void *context);
+  int trusted;
   // The rounding error of each rate: no step is held to less than this allows. It costs several rates, so
   // it is asked for only when steps are rejected.
   void (*noise)(void *context, double t, const double *y, double *noise);
@@ -55,3 +60,5 @@ void qd_stepper_correct(qd_stepper *stepper, const double *y);
 qd_step_result qd_stepper_step(qd_stepper *stepper, double t_limit);
 // The solution at a time in the last step, to the tolerance. The first call in a step may evaluate f.
 void qd_stepper_interpolate(qd_stepper *stepper, double t, double *y);
+// The same at `count` packs of times, into y[count][n]. False if the present method cannot do it.
+bool qd_stepper_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y);

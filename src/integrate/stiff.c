@@ -71,7 +71,7 @@ static void unpack(const qd_stiff *stiff, N_Vector state, double *y) {
 
 // From stiff->y to stiff->rate. False if it is undefined.
 static bool evaluate(qd_stiff *stiff, double elapsed) {
-  qd_evaluate(stiff->stepper, stiff->t_origin + elapsed, stiff->y, stiff->rate);
+  qd_count_rate(stiff->stepper, stiff->t_origin + elapsed, stiff->y, stiff->rate);
   stiff->cost++;
   return qd_find_undefined(stiff->rate, size_of(stiff)) < 0;
 }
@@ -210,7 +210,7 @@ bool qd_stiff_step(qd_stiff *stiff, double t_limit) {
   double t = stiff->reached_limit ? t_limit : fmin(stiff->t_origin + stiff->elapsed, t_limit);
   if (status != QDOT_OK || t <= stepper->t) return false;
   unpack(stiff, stiff->state, stiff->y);
-  qd_evaluate(stepper, t, stiff->y, stiff->rate);
+  qd_count_rate(stepper, t, stiff->y, stiff->rate);
   if (qd_find_undefined(stiff->rate, size_of(stiff)) >= 0) return false;
 
   for (int i = 0; i < size_of(stiff); i++) {

@@ -1,10 +1,6 @@
 // Each watch is sampled over the whole step and replaced by a polynomial, so that a visit beyond a bound is
 // found however short it is. Where a polynomial is not faithful enough to tell, the step is halved.
-#include "simulate/sim.h"
-
-#include "integrate/pack.h"
-#include "linalg/vector.h"
-#include "simulate/bernstein.h"
+#include "simulate/sampler.h"
 
 enum { MAX_DEPTH = 26, MAX_PIECES = 96 };
 
@@ -17,40 +13,21 @@ typedef struct {
 } exit_point;
 
 struct qd_search {
-  int n_watches;
-  double *samples;   // [QD_NODES][watches]
-  exit_point *exits; // by position in the list of watched
-  double *y;
-  double from, to; // the piece
+  qd_sampler sampler; // the first node is the end of the piece before, in sim->watch
+  exit_point *exits;  // by position in the list of watched
+  double from, to;    // the piece
   bool has_fresh_sizes, is_last_try;
 };
 
 struct qd_search *qd_search_create(qd_arena *arena, const qdot_program *program) {
   struct qd_search *search = QD_NEW(arena, struct qd_search, 1);
-  search->n_watches = program->watches.end;
-  search->samples = QD_NEW(arena, double, QD_NODES * search->n_watches);
-  search->exits = QD_NEW(arena, exit_point, search->n_watches);
-  search->y = QD_NEW(arena, double, program->n_y);
+  search->sampler = qd_sampler_create(arena, program);
+  search->exits = QD_NEW(arena, exit_point, program->watches.end);
   return search;
-}
-
-static bool watch_at(qdot_sim *sim, double t, double *watches) {
-  qd_stepper_interpolate(sim->stepper, t, sim->search->y);
-  return qd_solver_watch(sim->solver, t, sim->search->y, watches);
 }
 
 static double time_at(const struct qd_search *search, double x) {
   return x >= 1 ? search->to : search->from + x * (search->to - search->from);
-}
-
-// The first sample is the end of the piece before.
-static bool sample(qdot_sim *sim) {
-  struct qd_search *search = sim->search;
-  qd_vec_copy(search->n_watches, sim->watch, search->samples);
-  for (int i = 1; i < QD_NODES; i++)
-    if (!watch_at(sim, time_at(search, qd_nodes[i]), QD_ROW(search->samples, i, search->n_watches)))
-      return false;
-  return true;
 }
 
 // The sizes date from the last switch. They are worked out again only where they could change a verdict.
@@ -58,8 +35,8 @@ static double noise_of(qdot_sim *sim, int watch, double magnitude) {
   struct qd_search *search = sim->search;
   double size = qd_watch_size(sim, watch);
   if (!search->has_fresh_sizes && (size == 0 || magnitude < 1e-6 * size || search->is_last_try)) {
-    qd_stepper_interpolate(sim->stepper, search->to, search->y);
-    if (qd_solver_solve(sim->solver, search->to, search->y)) qd_solver_run(sim->solver, QD_K_SIZES);
+    qd_stepper_interpolate(sim->stepper, search->to, search->sampler.y);
+    if (qd_solver_solve(sim->solver, search->to, search->sampler.y)) qd_solver_run(sim->solver, QD_K_SIZES);
     search->has_fresh_sizes = true;
   }
   return QD_ROUNDING * qd_max(qd_watch_size(sim, watch), magnitude);
@@ -117,20 +94,23 @@ static exit_point find_peak(qdot_sim *sim, int watch, const qd_bernstein *p, dou
   return exit;
 }
 
-static exit_point examine(qdot_sim *sim, int watch) {
-  const qd_bounds *bounds = &sim->bounds[watch];
-  double values[QD_NODES], least = INFINITY, most = -INFINITY, sum = 0;
-  for (int i = 0; i < QD_NODES; i++) {
-    values[i] = sim->search->samples[i * sim->search->n_watches + watch];
-    least = qd_min(least, values[i]);
-    most = qd_max(most, values[i]);
-    sum += values[i];
-  }
-  // The polynomial strays from the samples by less than their range. What is undefined is not watched.
-  double range = most - least, magnitude = qd_max(most, -least), error = 0;
-  if (!isfinite(sum) || (least - range >= bounds->low && most + range <= bounds->high))
-    return (exit_point){.x = -1};
+// The polynomial strays from the samples by less than their range. What is undefined is not watched.
+QD_INLINE bool is_plainly_inside(const qdot_sim *sim, int watch, double *magnitude) {
+  const qd_sampler *sampler = &sim->search->sampler;
+  qd_pack first = sampler->samples[watch], second = sampler->samples[sampler->n_watches + watch];
+  double least = qd_min(qd_pack_least(qd_pack_min(first, second)), sim->watch[watch]);
+  double most = qd_max(qd_pack_largest(qd_pack_max(first, second)), sim->watch[watch]);
+  double range = most - least;
+  *magnitude = qd_max(most, -least);
+  return (least - range >= sim->bounds[watch].low && most + range <= sim->bounds[watch].high) ||
+         !isfinite(qd_pack_sum(first + second) + sim->watch[watch]);
+}
 
+static exit_point examine(qdot_sim *sim, int watch, double magnitude) {
+  const qd_bounds *bounds = &sim->bounds[watch];
+  double values[QD_NODES] = {sim->watch[watch]}, error = 0;
+#pragma GCC unroll 8
+  for (int node = 1; node < QD_NODES; node++) values[node] = qd_sample(&sim->search->sampler, node, watch);
   qd_bernstein p = qd_bernstein_fit(values, &error);
   if (watch >= sim->program->watches.extremes) return find_peak(sim, watch, &p, error, magnitude);
   exit_point below = {.x = -1}, above = {.x = -1};
@@ -147,8 +127,8 @@ static exit_point examine(qdot_sim *sim, int watch) {
 // One step of Newton's method on the watch itself removes the polynomial's error.
 static double polish(qdot_sim *sim, int watch, const exit_point *exit) {
   double t = time_at(sim->search, exit->x);
-  if (exit->slope == 0 || !watch_at(sim, t, sim->search->samples)) return t;
-  double shift = (exit->level - sim->search->samples[watch]) / exit->slope;
+  if (exit->slope == 0 || !qd_sampler_take_one(&sim->search->sampler, sim, t)) return t;
+  double shift = (exit->level - sim->search->sampler.watches[watch]) / exit->slope;
   return fabs(shift) < 1e-4 * exit->x ? time_at(sim->search, exit->x + shift) : t;
 }
 
@@ -163,7 +143,7 @@ static void fire(qdot_sim *sim, int first) {
     if (exits[i].x >= 0 && exits[i].x <= together) bounds->fired = exits[i].side;
     double rise = 0;
     for (int k = 1; k < QD_NODES; k++)
-      rise = qd_max(fabs(search->samples[k * search->n_watches + watch] - search->samples[watch]), rise);
+      rise = qd_max(fabs(qd_sample(&search->sampler, k, watch) - sim->watch[watch]), rise);
     bounds->blur = rise * (bounds->fired ? 100 * sim->options.tolerance + spread : spread);
   }
   sim->last_fired = sim->watched.at[first];
@@ -172,19 +152,23 @@ static void fire(qdot_sim *sim, int first) {
 }
 
 static void measure_gaps(qdot_sim *sim) {
-  const double *middle = QD_ROW(sim->search->samples, QD_NODES / 2, sim->search->n_watches);
-  for (int c = 0; c < sim->model->contacts.count; c++)
-    sim->contacts[c].widest = qd_max(middle[qd_contact_watch(sim, c, QD_WATCH_GAP)], sim->contacts[c].widest);
+  for (int c = 0; c < sim->model->contacts.count; c++) {
+    double middle = qd_sample(&sim->search->sampler, QD_NODES / 2, qd_contact_watch(sim, c, QD_WATCH_GAP));
+    sim->contacts[c].widest = qd_max(middle, sim->contacts[c].widest);
+  }
 }
 
 typedef enum { PIECE_QUIET, PIECE_FIRED, PIECE_UNCLEAR } verdict;
 
-static verdict search_piece(qdot_sim *sim) {
+QD_VECTORIZED static verdict search_piece(qdot_sim *sim) {
   struct qd_search *search = sim->search;
   search->has_fresh_sizes = false;
   int first = -1;
   for (int i = 0; i < sim->watched.count; i++) {
-    exit_point exit = search->exits[i] = examine(sim, sim->watched.at[i]);
+    double magnitude = 0;
+    search->exits[i].x = -1;
+    if (is_plainly_inside(sim, sim->watched.at[i], &magnitude)) continue;
+    exit_point exit = search->exits[i] = examine(sim, sim->watched.at[i], magnitude);
     if (exit.is_unclear) return PIECE_UNCLEAR;
     if (exit.x >= 0 && (first < 0 || exit.x < search->exits[first].x)) first = i;
   }
@@ -193,7 +177,8 @@ static verdict search_piece(qdot_sim *sim) {
     return PIECE_FIRED;
   }
   measure_gaps(sim);
-  qd_vec_copy(search->n_watches, QD_ROW(search->samples, QD_DEGREE, search->n_watches), sim->watch);
+  for (int i = 0; i < search->sampler.n_watches; i++)
+    sim->watch[i] = qd_sample(&search->sampler, QD_DEGREE, i);
   return PIECE_QUIET;
 }
 
@@ -207,7 +192,7 @@ bool qd_search_step(qdot_sim *sim) {
   for (int pieces = 0, depth = 0; search->from < end; pieces++) {
     search->to = search->from + 1.001 * width >= end ? end : search->from + width;
     search->is_last_try = depth >= MAX_DEPTH || width <= 1e3 * qd_time_resolution(end);
-    if (!sample(sim)) return false;
+    if (!qd_sampler_take(&search->sampler, sim, search->from, search->to)) return false;
     verdict found = search_piece(sim);
     if (found == PIECE_FIRED) break;
     bool grows = found == PIECE_QUIET && pieces % 2 == 0 && depth > 0;

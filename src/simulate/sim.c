@@ -24,6 +24,8 @@ static qd_stepper *create_stepper(qdot_sim *sim) {
                 .n_driving = program->n_driving,
                 .context = sim->solver,
                 .rate = qd_solver_rate,
+                .straight_rate = qd_solver_straight_rate,
+                .trusted = program->trusted,
                 .noise = qd_solver_noise,
                 .group = group,
                 .weight = sim->weights,

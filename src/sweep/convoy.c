@@ -20,7 +20,6 @@ typedef struct {
 } lane_run;
 
 struct qd_convoy {
-  qd_mask untrusted; // the straight-line code could not solve it, somewhere in this step
   const qdot_program *program;
   double t_end;
   lane_run runs[QD_WIDTH];
@@ -46,8 +45,7 @@ static qdot_status compile(void *context) {
   compilation *c = context;
   c->code = QD_NEW(c->program->own_arena, qd_convoy_code, 1);
   c->code->kernels[RATE] = qd_program_lanes(c->program, QD_K_RATE);
-  c->code->kernels[WATCH] =
-      qd_program_lanes(c->program, c->program->watches_need_forces ? QD_K_QUICK_WATCH : QD_K_WATCH);
+  c->code->kernels[WATCH] = c->program->watch_lanes;
   c->code->kernels[HEAT] = qd_program_lanes(c->program, QD_K_HEAT);
   return QDOT_OK;
 }
@@ -68,15 +66,6 @@ QD_INLINE void run_routine(qd_convoy *convoy, routine_id id, const qd_pack *t, c
   qd_routine_run(&convoy->routines[id], (const double *)y, (double *)out);
 }
 
-QD_VECTORIZED static void rate_of_lanes(void *context, const qd_pack *t, const qd_pack *y, qd_pack *rate) {
-  qd_convoy *convoy = context;
-  run_routine(convoy, RATE, t, y, rate);
-  if (convoy->program->n_rows == 0) return;
-  qd_mask untrusted = convoy->frame[convoy->program->trusted] == 0;
-  convoy->untrusted |= untrusted;
-  rate[0] = (qd_pack)((qd_mask)rate[0] | untrusted); // all bits set is a NaN
-}
-
 qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_sim *const sims[QD_WIDTH],
                             double t_end) {
   const qdot_program *program = sims[0]->program;
@@ -94,7 +83,7 @@ qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_si
   for (int id = 0; id < N_ROUTINES; id++)
     if (code->kernels[id])
       convoy->routines[id] = qd_routine_create(arena, code->kernels[id], (double *)convoy->frame);
-  convoy->lanes = qd_lanes_create(arena, steppers, rate_of_lanes, convoy);
+  convoy->lanes = qd_lanes_create(arena, steppers, &convoy->routines[RATE]);
   convoy->screen = qd_screen_create(arena, program, sims[0]->options.tolerance);
   return convoy;
 }
@@ -172,13 +161,15 @@ static void refresh_routines(qd_convoy *convoy) {
 // These two return those of the lanes that pass.
 
 QD_INLINE unsigned check_watches(qd_convoy *convoy, unsigned lanes) {
+  qd_mask untrusted = {0};
   for (int node = 1; node < QD_NODES; node++) {
     qd_pack t;
     qd_lanes_interpolate(convoy->lanes, qd_nodes[node], &t, convoy->y);
     run_routine(convoy, WATCH, &t, convoy->y, qd_screen_samples(convoy->screen, node));
-    convoy->untrusted |= convoy->frame[convoy->program->trusted] == 0;
+    untrusted |= convoy->frame[convoy->program->trusted] == 0;
   }
-  return qd_screen_pass(convoy->screen, lanes & ~qd_mask_bits(convoy->untrusted));
+  return qd_screen_pass(convoy->screen,
+                        lanes & ~qd_mask_bits(untrusted) & ~qd_lanes_untrusted(convoy->lanes));
 }
 
 QD_INLINE unsigned check_heat(qd_convoy *convoy, unsigned lanes) {
@@ -193,7 +184,6 @@ QD_INLINE unsigned check_heat(qd_convoy *convoy, unsigned lanes) {
 QD_VECTORIZED static void step_together(qd_convoy *convoy) {
   if (convoy->parameters_changed || convoy->mode_changed) refresh_routines(convoy);
   qd_lane_outcome outcomes[QD_WIDTH];
-  convoy->untrusted = (qd_mask){0};
   qd_lanes_step(convoy->lanes, outcomes);
 
   unsigned stepped = 0;

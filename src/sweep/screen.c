@@ -83,7 +83,7 @@ QD_INLINE qd_mask stays_inside(const qd_screen *screen, int watch, qd_mask candi
   return candidates & (inside | ((least - margin >= low) & (most + margin <= high)));
 }
 
-QD_VECTORIZED static unsigned pass(qd_screen *screen, unsigned candidates) {
+QD_VECTORIZED unsigned qd_screen_pass(qd_screen *screen, unsigned candidates) {
   qd_mask quiet = ((qd_mask){1, 2, 4, 8} & candidates) != 0;
   for (int i = 0; i < screen->n_watches; i++) quiet = stays_inside(screen, i, quiet);
 
@@ -98,5 +98,3 @@ QD_VECTORIZED static unsigned pass(qd_screen *screen, unsigned candidates) {
   }
   return qd_mask_bits(quiet);
 }
-
-unsigned qd_screen_pass(qd_screen *screen, unsigned candidates) { return pass(screen, candidates); }
