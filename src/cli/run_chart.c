@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 64, TIME_LINES = 7, PLANE_LINES = 16, MAX_GROUPS = 8192 };
+enum { MARGIN = 13, COLUMNS = 64, TIME_LINES = 7, PLANE_LINES = 16, MAX_GROUPS = 8192 };
 
 typedef struct {
   double x, y;
@@ -125,7 +125,12 @@ static const char *label(cli_context *cli, const qdot_column *column) {
   return *column->unit ? cli_format(cli, "%s [%s]", column->name, column->unit) : column->name;
 }
 
-static const char *tick(cli_context *cli, double value) { return cli_format(cli, "%.4g", value + 0.0); }
+// One end of an axis, with digits enough to tell it from the other. What is only rounding shows as 0.
+static const char *tick(cli_context *cli, double end, double other_end) {
+  double range = fabs(end - other_end);
+  if (fabs(end) <= 1e-9 * range) return "0";
+  return cli_format(cli, "%.*g", range > 1e-2 * fabs(end) ? 4 : 7, end);
+}
 
 void cli_chart_print(cli_context *cli, const cli_chart *chart) {
   if (chart->n_points == 0) return;
@@ -134,13 +139,11 @@ void cli_chart_print(cli_context *cli, const cli_chart *chart) {
 
   cli_heading(cli, "%s against %s", label(cli, &chart->columns[chart->y]),
               label(cli, &chart->columns[chart->x]));
-  for (int line = page.lines - 1; line >= 0; line--) {
-    const char *value = line == 0                ? tick(cli, chart->low.y)
-                        : line == page.lines - 1 ? tick(cli, chart->high.y)
-                                                 : "";
-    printf("%11s %s%s\n", value, *value ? "┤" : "│",
+  const char *ticks[PLANE_LINES] = {tick(cli, chart->low.y, chart->high.y)};
+  ticks[page.lines - 1] = tick(cli, chart->high.y, chart->low.y);
+  for (int line = page.lines - 1; line >= 0; line--)
+    printf("%*s %s%s\n", MARGIN, ticks[line] ? ticks[line] : "", ticks[line] ? "┤" : "│",
            cli_styled(cli, CLI_CYAN, braille(cli, page.cells[line])));
-  }
-  const char *left = tick(cli, chart->low.x);
-  printf("%13s%s%*s\n\n", "", left, COLUMNS - (int)strlen(left), tick(cli, chart->high.x));
+  const char *left = tick(cli, chart->low.x, chart->high.x), *right = tick(cli, chart->high.x, chart->low.x);
+  printf("%*s  %s%*s\n\n", MARGIN, "", left, COLUMNS - (int)strlen(left), right);
 }
