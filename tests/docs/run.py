@@ -1,4 +1,4 @@
-"""Run what a page of the manual shows, in a new folder that holds a copy of examples/.
+"""Run what a page of the manual shows, in a new folder that holds a copy of examples/ and a link to tests/.
 
     python3 tests/docs/run.py QDOT PAGE...
 
@@ -111,6 +111,7 @@ def failures_of(qdot, path):
     text = path.read_text()
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
+        (Path(folder) / "tests").symlink_to(ROOT / "tests")
         page = Page(qdot, Path(folder))
         page.run_blocks(text)
     links = LINK.findall(re.sub(r"`[^`\n]*`", "", BLOCK.sub("", text)))
