@@ -9,7 +9,8 @@ typedef double qd_pack __attribute__((vector_size(QD_WIDTH * sizeof(double)), ma
 typedef int64_t qd_mask __attribute__((vector_size(QD_WIDTH * sizeof(int64_t))));
 
 // Such a function is compiled twice, and the loader picks the AVX2 and FMA version where it can run.
-#if defined(__x86_64__) && !defined(__clang__)
+#if defined(__x86_64__) && !defined(__clang__) && \
+    !defined(__SANITIZE_THREAD__) // TSan starts after the clones are chosen
 #define QD_VECTORIZED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define QD_VECTORIZED
