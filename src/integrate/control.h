@@ -10,6 +10,9 @@ static const double qd_safety = 0.68; // low enough that few steps are rejected,
 static const double qd_most_growth = 10;
 static const double qd_most_shrinkage = 0.1;
 
+// A step looks stiff if it is this long, times the size of df/dy. Accuracy alone keeps it near 1 or below.
+static const double qd_stiff_look = 2;
+
 // A run is given up after this many steps in a row that are each under this share of the time so far.
 static const double qd_crawl_share = 1e-10;
 enum { QD_CRAWL_LIMIT = 1000000 };
@@ -39,6 +42,11 @@ QD_INLINE bool qd_is_worth_trying(const qd_stepper *stepper, double h) {
          method->crawl < QD_CRAWL_LIMIT;
 }
 
+QD_INLINE void qd_limit_step(qd_stepper *stepper) {
+  qd_explicit *rk = &stepper->method->rk;
+  rk->h = qd_min(rk->h, qd_min(rk->h_stable, qd_longest_step(stepper)));
+}
+
 QD_INLINE double qd_step_end(const qd_stepper *stepper, double h, double t_limit) {
   return 1.01 * h < t_limit - stepper->t ? stepper->t + h : t_limit;
 }
@@ -56,6 +64,7 @@ QD_INLINE void qd_conclude_step(qd_stepper *stepper, double t, double factor, bo
   method->crawl = h < qd_crawl_share * (t - method->t_start) ? method->crawl + 1 : 0;
   stepper->t_before = stepper->t;
   stepper->t = t;
+  rk->h_taken = h;
   rk->rejections += rejected;
   if (factor >= qd_most_growth) {
     // A step that was cut short by a limit says nothing against the longer one.

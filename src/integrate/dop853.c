@@ -12,6 +12,7 @@ void qd_explicit_create(qd_arena *arena, qd_method *method) {
   rk->before = QD_NEW(arena, qd_pack, count);
   rk->after = QD_NEW(arena, qd_pack, count);
   rk->stage = QD_NEW(arena, qd_pack, count);
+  rk->weight = QD_NEW(arena, qd_pack, count);
   rk->error5 = QD_NEW(arena, qd_pack, count);
   rk->error3 = QD_NEW(arena, qd_pack, count);
 }
@@ -95,6 +96,7 @@ QD_INLINE double squared_error(workspace w, double h) {
     qd_pack known = qd_pack_max(((qd_pack *)w.stepper->scale)[i], ((qd_pack *)accuracy->floor)[i]);
     qd_pack size = qd_pack_max(known, qd_pack_abs(w.rk->after[i]));
     qd_pack weight = h / (accuracy->tolerance * size + h * ((qd_pack *)accuracy->noise)[i]);
+    w.rk->weight[i] = weight;
     worst5 = qd_pack_max(worst5, qd_pack_abs(w.rk->error5[i]) * weight);
     worst3 = qd_pack_max(worst3, qd_pack_abs(w.rk->error3[i]) * weight);
     poison += 0 * w.rk->after[i];
@@ -168,6 +170,18 @@ QD_INLINE bool close_step(workspace w, double t) {
   return qd_pack_sum(poison) == 0;
 }
 
+QD_INLINE bool looks_stiff(workspace w, double h) {
+  const qd_pack *end_rate = stage_rate(w, QD_END_STAGE);
+  const qd_pack *last_rate = stage_rate(w, QD_END_STAGE - 1);
+  qd_stiffness_sums sums = {0};
+  for (int i = 0; i < w.n_driving_packs; i++) {
+    qd_mask drives = (qd_mask){0, 1, 2, 3} < w.stepper->method->ode.n_driving - QD_WIDTH * i;
+    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], w.rk->after[i] - w.stage[i],
+                     (qd_pack)((qd_mask)w.rk->weight[i] & drives));
+  }
+  return h * qd_pack_largest(sums.rate_change) > qd_stiff_look * qd_pack_largest(sums.change);
+}
+
 QD_INLINE void accept(workspace w) {
   const qd_pack *rate = stage_rate(w, QD_END_STAGE);
   qd_pack *scale = (qd_pack *)w.stepper->scale;
@@ -188,7 +202,7 @@ QD_INLINE qd_step_result take_step(workspace w, double t_limit) {
     w.k[i] = ((qd_pack *)stepper->rate)[i];
   }
   rk->has_dense = false;
-  rk->h = qd_min(rk->h, qd_longest_step(stepper));
+  qd_limit_step(stepper);
   for (bool rejected = false; qd_is_worth_trying(stepper, rk->h); rejected = true) {
     double t = qd_step_end(stepper, rk->h, t_limit);
     double h = t - stepper->t;
@@ -199,6 +213,7 @@ QD_INLINE qd_step_result take_step(workspace w, double t_limit) {
     double factor = qd_step_factor(squared);
     if (squared <= 1 && close_step(w, t)) {
       accept(w);
+      method->choice.looks_stiff = looks_stiff(w, h);
       qd_conclude_step(stepper, t, factor, rejected);
       return QD_STEP_DONE;
     }
@@ -268,19 +283,4 @@ QD_VECTORIZED void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_p
       y[i] = qd_pack_select(is_end, qd_splat(stepper->y[i]), inside);
     }
   }
-}
-
-QD_VECTORIZED double qd_explicit_stiffness(const qd_stepper *stepper) {
-  const qd_method *method = stepper->method;
-  const qd_explicit *rk = &method->rk;
-  const qd_pack *end_rate = rk->k + QD_END_STAGE * method->n_packs;
-  const qd_pack *last_rate = end_rate - method->n_packs;
-  qd_stiffness_sums sums = {0};
-  for (int i = 0; i < method->n_driving_packs; i++) {
-    qd_mask drives = (qd_mask){0, 1, 2, 3} < method->ode.n_driving - QD_WIDTH * i;
-    qd_pack scale = qd_pack_max(((qd_pack *)stepper->scale)[i], ((qd_pack *)method->accuracy.floor)[i]);
-    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], rk->after[i] - rk->stage[i],
-                     qd_pack_select(drives, scale, qd_splat(INFINITY)));
-  }
-  return (stepper->t - stepper->t_before) * qd_pack_largest(sums.rate_change) / qd_pack_largest(sums.change);
 }

@@ -18,10 +18,10 @@ struct qd_lanes {
   const qd_routine *rate;
   const qd_pack *trusted;
   lane_state of[QD_WIDTH];
-  qd_pack *y, *y_rate, *scale;     // [n]
-  qd_pack *before, *after, *stage; // [n]
-  qd_pack *k;                      // [QD_STAGES][n]
-  qd_pack *dense;                  // [n][QD_DENSE_TERMS]
+  qd_pack *y, *y_rate, *scale, *weight; // [n]
+  qd_pack *before, *after, *stage;      // [n]
+  qd_pack *k;                           // [QD_STAGES][n]
+  qd_pack *dense;                       // [n][QD_DENSE_TERMS]
   bool has_dense;
 };
 
@@ -43,6 +43,7 @@ qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH],
       .y = QD_NEW(arena, qd_pack, n),
       .y_rate = QD_NEW(arena, qd_pack, n),
       .scale = QD_NEW(arena, qd_pack, n),
+      .weight = QD_NEW(arena, qd_pack, n),
       .before = QD_NEW(arena, qd_pack, n),
       .after = QD_NEW(arena, qd_pack, n),
       .stage = QD_NEW(arena, qd_pack, n),
@@ -53,13 +54,14 @@ qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH],
   return lanes;
 }
 
-static bool is_ordinary(const qd_method *method) {
-  return !qd_choice_is_due(&method->choice) && method->accuracy.n_emerging == 0 && !method->accuracy.noisy;
+static bool is_ordinary(const qd_stepper *stepper) {
+  const qd_method *method = stepper->method;
+  return !qd_choice_is_due(stepper) && method->accuracy.n_emerging == 0 && !method->accuracy.noisy;
 }
 
 bool qd_lanes_enter(qd_lanes *lanes, int lane, double t_limit) {
   qd_stepper *stepper = lanes->of[lane].stepper;
-  if (!is_ordinary(stepper->method) || t_limit <= stepper->t) return false;
+  if (!is_ordinary(stepper) || t_limit <= stepper->t) return false;
   lanes->of[lane] = (lane_state){.stepper = stepper, .occupied = true, .t_limit = t_limit};
   for (int i = 0; i < lanes->n; i++) {
     lanes->y[i][lane] = stepper->y[i];
@@ -141,7 +143,7 @@ QD_INLINE verdict attempt(qd_lanes *lanes) {
     lanes->after[i] = sums.after;
     qd_pack size =
         qd_pack_max(qd_pack_max(lanes->scale[i], qd_splat(QD_LEAST_FLOOR)), qd_pack_abs(sums.after));
-    qd_pack weight = h / (lanes->tolerance * size);
+    qd_pack weight = lanes->weight[i] = h / (lanes->tolerance * size);
     worst5 = qd_pack_max(worst5, qd_pack_abs(sums.error5) * weight);
     worst3 = qd_pack_max(worst3, qd_pack_abs(sums.error3) * weight);
     poison += 0 * sums.after;
@@ -169,14 +171,13 @@ QD_INLINE void keep_accepted(qd_lanes *lanes, qd_mask accepted) {
   }
 }
 
-QD_INLINE qd_pack stiffness(const qd_lanes *lanes) {
+QD_INLINE qd_mask looks_stiff(const qd_lanes *lanes) {
   qd_stiffness_sums sums = {0};
   const qd_pack *end_rate = stage_rate(lanes, QD_END_STAGE);
   const qd_pack *last_rate = stage_rate(lanes, QD_END_STAGE - 1);
   for (int i = 0; i < lanes->n_driving; i++)
-    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], lanes->after[i] - lanes->stage[i],
-                     qd_pack_max(lanes->scale[i], qd_splat(QD_LEAST_FLOOR)));
-  return lanes->h * sums.rate_change / sums.change;
+    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], lanes->after[i] - lanes->stage[i], lanes->weight[i]);
+  return lanes->h * sums.rate_change > qd_stiff_look * sums.change;
 }
 
 // Where the lane's attempt ends; its present time if it makes none.
@@ -185,10 +186,10 @@ QD_INLINE double plan(lane_state *lane, qd_lane_outcome *outcome) {
   *outcome = QD_LANE_EMPTY;
   if (!lane->occupied) return stepper->t;
   qd_explicit *rk = &stepper->method->rk;
-  rk->h = qd_min(rk->h, qd_longest_step(stepper));
+  qd_limit_step(stepper);
   double h = lane->retry > 0 ? lane->retry : rk->h;
   *outcome = QD_LANE_STOPPED;
-  if (!qd_is_worth_trying(stepper, h) || qd_choice_is_due(&stepper->method->choice)) return stepper->t;
+  if (!qd_is_worth_trying(stepper, h) || qd_choice_is_due(stepper)) return stepper->t;
   *outcome = QD_LANE_STEPPED;
   return qd_step_end(stepper, h, lane->t_limit);
 }
@@ -224,18 +225,13 @@ QD_VECTORIZED void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WI
   verdict found = attempt(lanes);
   keep_accepted(lanes, (found.squared <= 1) & (t > t_before));
 
-  int to_observe = 0;
+  qd_mask stiff = looks_stiff(lanes);
 #pragma GCC unroll 4
   for (int lane = 0; lane < QD_WIDTH; lane++) {
     if (outcomes[lane] != QD_LANE_STEPPED) continue;
     outcomes[lane] = judge(&lanes->of[lane], t[lane], found.squared[lane], found.factor[lane]);
-    if (outcomes[lane] == QD_LANE_STEPPED && lanes->of[lane].stepper->steps % QD_REVIEW_INTERVAL == 0)
-      to_observe |= 1 << lane;
+    if (outcomes[lane] == QD_LANE_STEPPED) lanes->of[lane].stepper->method->choice.looks_stiff = stiff[lane];
   }
-  if (!to_observe) return;
-  qd_pack products = stiffness(lanes);
-  for (int lane = 0; lane < QD_WIDTH; lane++)
-    if (to_observe >> lane & 1) qd_choice_observe(&lanes->of[lane].stepper->method->choice, products[lane]);
 }
 
 QD_VECTORIZED void qd_lanes_interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y) {

@@ -27,16 +27,22 @@ typedef struct {
   qd_pack *stage;           // the argument of the latest stage
   qd_pack *error5, *error3; // per unit of time
   qd_pack *dense;           // [n_packs][QD_DENSE_TERMS]
+  qd_pack *weight;          // the step over each variable's allowed error
   bool has_dense;
   double h;         // the next step
   double h_limited; // the latest one that the error decided, to restart with
+  double h_taken;
+  double h_stable; // the longest step that stability allows, or infinite while that does not matter
   int rejections;
 } qd_explicit;
 
 // When to change methods.
 typedef struct {
   bool stiff;
-  int suspicion, patience; // twice the looks that found stiffness less the others, and the looks it takes
+  bool looks_stiff;   // the last explicit step
+  int64_t next_probe; // of df/dy, as a count of steps
+  int probe_interval;
+  int suspicion, patience; // twice the probes that found stiffness less the others, and the probes it takes
   int steps;               // stiff steps since the change
   double t_review, cost;   // the time and the stiff method's cost at the last review
   bool paid;               // at the last review
@@ -101,8 +107,6 @@ void qd_explicit_create(qd_arena *arena, qd_method *method);
 qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit);
 void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y);
 void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y);
-// The last step times the largest eigenvalue of df/dy, roughly; NaN if nothing moved.
-double qd_explicit_stiffness(const qd_stepper *stepper);
 
 // ---- stiff.c ----
 
@@ -122,14 +126,11 @@ double qd_stiff_entry_cost(const qd_stiff *stiff);
 // ---- choice.c ----
 
 void qd_choice_reset(qd_method *method);
-// Takes note of an explicit step's stiffness.
-void qd_choice_observe(qd_choice *choice, double product);
-static inline bool qd_choice_is_due(const qd_choice *choice) {
-  return choice->stiff || choice->suspicion >= 2 * choice->patience;
+static inline bool qd_choice_is_due(const qd_stepper *stepper) {
+  const qd_method *method = stepper->method;
+  bool is_in_doubt = method->choice.looks_stiff || method->rk.h_stable < __builtin_inf();
+  return method->choice.stiff || (is_in_doubt && stepper->steps >= method->choice.next_probe);
 }
 // Between two steps, changes methods if the other one would be faster. False if there is no memory.
 bool qd_choice_review(qd_stepper *stepper);
 void qd_choice_leave_stiff(qd_stepper *stepper);
-
-// Explicit steps between two looks at the stiffness.
-enum { QD_REVIEW_INTERVAL = 8 };

@@ -11,4 +11,4 @@ target_link_libraries(qdot_core PUBLIC ${cvode_copy} m)
 target_link_options(qdot_core INTERFACE LINKER:--exclude-libs,libsundials_cvode.a)
 
 # Packs are passed only to functions that are always inlined, so no calling convention is at stake.
-target_compile_options(qdot_core PRIVATE -Wno-psabi)
+target_compile_options(qdot_core PUBLIC -Wno-psabi)

@@ -44,8 +44,8 @@ typedef struct {
   qd_pack rate_change, change;
 } qd_stiffness_sums;
 
-QD_INLINE void qd_stiffness_add(qd_stiffness_sums *sums, qd_pack rate_change, qd_pack change, qd_pack scale) {
-  qd_pack weight = 1 / scale;
+QD_INLINE void qd_stiffness_add(qd_stiffness_sums *sums, qd_pack rate_change, qd_pack change,
+                                qd_pack weight) {
   sums->rate_change = qd_pack_max(sums->rate_change, qd_pack_abs(rate_change) * weight);
   sums->change = qd_pack_max(sums->change, qd_pack_abs(change) * weight);
 }

@@ -51,6 +51,7 @@ void qd_stepper_restart(qd_stepper *stepper, double t, const double *y) {
   if (method->accuracy.noisy) qd_accuracy_forget_noise(method);
   method->rk.h = qd_max(method->rk.h_limited, 1e-13 * fabs(t));
   method->crawl = 0;
+  if (method->rk.h_stable < INFINITY) method->choice.next_probe = stepper->steps + 1;
   move_to(stepper, t, y);
 }
 
@@ -63,10 +64,7 @@ static qd_step_result step_explicitly(qd_stepper *stepper, double t_limit) {
   qd_method *method = stepper->method;
   if (method->accuracy.noisy && stepper->steps % NOISE_INTERVAL == 0)
     qd_accuracy_measure_noise(method, stepper->t, stepper->y);
-  qd_step_result result = qd_explicit_step(stepper, t_limit);
-  if (result == QD_STEP_DONE && stepper->steps % QD_REVIEW_INTERVAL == QD_REVIEW_INTERVAL - 1)
-    qd_choice_observe(&method->choice, qd_explicit_stiffness(stepper));
-  return result;
+  return qd_explicit_step(stepper, t_limit);
 }
 
 qd_step_result qd_stepper_step(qd_stepper *stepper, double t_limit) {
@@ -75,7 +73,7 @@ qd_step_result qd_stepper_step(qd_stepper *stepper, double t_limit) {
     stepper->t_before = stepper->t;
     return QD_STEP_DONE;
   }
-  if (qd_choice_is_due(&method->choice) && !qd_choice_review(stepper)) return QD_STEP_NO_MEMORY;
+  if (qd_choice_is_due(stepper) && !qd_choice_review(stepper)) return QD_STEP_NO_MEMORY;
   // Where the stiff method is stuck, the explicit one either gets through or finds the cause.
   if (method->choice.stiff && !qd_stiff_step(method->stiff, t_limit)) qd_choice_leave_stiff(stepper);
   if (!method->choice.stiff) {

@@ -61,6 +61,28 @@ static void interpolates_to_the_tolerance(void **state) {
   }
 }
 
+// y0 = exp(-t), which y1 = exp(-t) - exp(-60 t) catches up with.
+static bool lagging(void *context, double t, const double *y, double *rate) {
+  (void)context, (void)t;
+  rate[0] = -y[0];
+  rate[1] = 59 * y[0] - 60 * y[1];
+  return true;
+}
+
+static void interpolates_at_the_limit_of_stability(void **state) {
+  qd_stepper *stepper = create(state, 2, lagging, NULL);
+  qd_stepper_start(stepper, 0, (double[]){1, 0}, 20);
+  while (stepper->t < 20) {
+    assert_int_equal(qd_stepper_step(stepper, 20), QD_STEP_DONE);
+    for (int tenths = 1; tenths < 10; tenths++) {
+      double t = stepper->t_before + 0.1 * tenths * (stepper->t - stepper->t_before);
+      double y[2];
+      qd_stepper_interpolate(stepper, t, y);
+      assert_close(y[1], exp(-t) - exp(-60 * t), 1e-8);
+    }
+  }
+}
+
 static void ignores_units_and_earlier_runs(void **state) {
   qd_stepper *stepper = create(state, 2, oscillator, NULL);
   solve(stepper, (double[]){1, 0}, 50);
@@ -283,6 +305,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(stays_accurate_over_many_periods),
       TEST(interpolates_to_the_tolerance),
+      TEST(interpolates_at_the_limit_of_stability),
       TEST(ignores_units_and_earlier_runs),
       TEST(follows_any_power_out_of_zero),
       TEST(carries_a_wave_front),
