@@ -54,18 +54,50 @@ typedef struct {
   const qd_formula *formula;
 } shaping;
 
+static bool has_squared_sum(const qd_poly *product) {
+  const qd_monomial *monomial = product->count == 1 ? product->at[0].monomial : NULL;
+  for (int k = 0; monomial && k < monomial->count; k++) {
+    qd_factor factor = monomial->at[k];
+    if (factor.atom->op == QD_OP_BASE && factor.power >= 2 * (int64_t)QD_STEPS &&
+        (factor.atom->uses & QD_VARYING))
+      return true;
+  }
+  return false;
+}
+
+// The energies of springs and the powers of dampers stay apart from the rest, as they were written.
+static const qd_formula *shape_as_written(qd_algebra *a, const shaping *s, const qd_poly *rest) {
+  qd_polys products = qd_products_of(a, s->e);
+  qd_formulas terms = {0};
+  QD_PUSH(a->arena, terms, NULL);
+  for (int i = 0; i < products.count; i++) {
+    const qd_poly *product = products.at[i];
+    if (product->count == 0 || !(has_squared_sum(product) || (products.count == 1 && s->form == QD_FACTORED)))
+      continue;
+    QD_PUSH(a->arena, terms, qd_shape_term(a, qd_plain(a, product)->at[0], (qd_formulas){0}));
+    int mark = a->stack.count;
+    qd_push_reduced(a, product->at[0]);
+    rest = qd_poly_add(a, rest, qd_finish(a, mark), -1);
+  }
+  if (terms.count == 1) return s->formula;
+  terms.at[0] = qd_shape_poly(a, rest, QD_COLLECTED);
+  return qd_formula_sum(a->arena, terms.at, terms.count);
+}
+
 static void shape(qd_algebra *a, void *context) {
+  enum { LONGEST_WRITTEN = 150 };
   shaping *s = context;
   const qd_poly *p = qd_poly_of(a, s->e);
   s->formula = qd_shape_poly(a, p, s->form == QD_COLLECTED ? QD_COLLECTED : QD_SHORTEST);
-  if (s->form != QD_FACTORED || p->count < 2) return;
-  const qd_formula *factored = qd_shape_poly(a, qd_product_of(a, s->e), QD_COLLECTED);
-  if (factored->size < s->formula->size) s->formula = factored;
+  if (p->count < 3 || p->count > LONGEST_WRITTEN || (p->uses & QD_BIT(QD_ACCEL))) return;
+  const qd_formula *written = shape_as_written(a, s, p);
+  if (written->size < s->formula->size) s->formula = written;
 }
 
 const qd_formula *qd_shape(qd_algebra *algebra, qd_expr e, qd_form form) {
   shaping s = {e, form, NULL};
-  return qd_attempt(algebra, shape, &s) && s.formula->size <= LONGEST_FORMULA ? s.formula : NULL;
+  qd_attempt(algebra, shape, &s);
+  return s.formula && s.formula->size <= LONGEST_FORMULA ? s.formula : NULL;
 }
 
 static int count_operations(qd_graph *g, const qd_expr *roots, int count) {

@@ -105,17 +105,9 @@ static const qd_poly *convert_function(qd_algebra *a, qd_node node, const qd_pol
 
 // (x1 - x2)^2 + (y1 - y2)^2 is shorter than its normal form.
 static void remember_squares(qd_algebra *a, qd_expr e, const qd_poly *p) {
+  qd_polys products = qd_products_of(a, e);
   const qd_poly *squares = a->zero;
-  qd_expr pending[4] = {e};
-  for (int count = 1, opened = 0; count > 0;) {
-    qd_node node = qd_node_of(a->graph, pending[--count]);
-    if (node.op != QD_OP_ADD || opened++ >= 2) {
-      squares = qd_poly_add(a, squares, qd_product_of(a, pending[count]), 1);
-      continue;
-    }
-    pending[count++] = node.arg[0];
-    pending[count++] = node.arg[1];
-  }
+  for (int i = 0; i < products.count; i++) squares = qd_poly_add(a, squares, products.at[i], 1);
   if (squares->count > 1) ((qd_poly *)p)->squares = squares;
 }
 
@@ -182,9 +174,24 @@ static qd_poly_term held_product(qd_algebra *a, qd_expr e, int depth) {
   return (qd_poly_term){qd_over(x.number, y.number), qd_monomial_times(a, x.monomial, y.monomial, -1), NULL};
 }
 
-const qd_poly *qd_product_of(qd_algebra *a, qd_expr e) {
-  enum { DEEPEST = 5 };
-  return qd_poly_of_term(a, held_product(a, e, DEEPEST));
+qd_polys qd_products_of(qd_algebra *a, qd_expr e) {
+  enum { DEEPEST = 5, MOST_OPENED = 64 };
+  qd_polys products = {0};
+  qd_exprs pending = {0};
+  QD_PUSH(a->arena, pending, e);
+  for (int opened = 0; pending.count > 0;) {
+    qd_expr next = pending.at[--pending.count];
+    bool is_negated = qd_node_of(a->graph, next).op == QD_OP_NEG;
+    qd_node node = qd_node_of(a->graph, is_negated ? qd_neg(a->graph, next) : next);
+    if ((node.op != QD_OP_ADD && node.op != QD_OP_SUB) || opened++ >= MOST_OPENED) {
+      QD_PUSH(a->arena, products, qd_poly_of_term(a, held_product(a, next, DEEPEST)));
+      continue;
+    }
+    QD_PUSH(a->arena, pending,
+            (node.op == QD_OP_SUB) != is_negated ? qd_neg(a->graph, node.arg[1]) : node.arg[1]);
+    QD_PUSH(a->arena, pending, is_negated ? qd_neg(a->graph, node.arg[0]) : node.arg[0]);
+  }
+  return products;
 }
 
 // ---- Assumptions ----

@@ -177,7 +177,8 @@ const qd_poly *qd_plain(qd_algebra *a, const qd_poly *p);
 void qd_add_angle(qd_algebra *a, const qd_poly *angle);
 // convert.c
 const qd_poly *qd_poly_of(qd_algebra *a, qd_expr e);
-const qd_poly *qd_product_of(qd_algebra *a, qd_expr e); // one term, with its sums held
+qd_polys qd_products_of(qd_algebra *a,
+                        qd_expr e); // the terms of its outermost sum, each with its own sums held
 // shape.c
 const qd_formula *qd_shape_poly(qd_algebra *a, const qd_poly *p, qd_form form);
 const qd_formula *qd_shape_argument(qd_algebra *a, const qd_poly *p, bool is_angle);

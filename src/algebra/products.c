@@ -85,19 +85,38 @@ static void take_powers(qd_algebra *a, const qd_monomial **m, qd_formulas *facto
   }
 }
 
-// Parameters, then what varies, then functions, then velocities and accelerations.
+// A sum of parameters stands where its foremost one would: (m1 + m2)*g*l, but m*g*(R - r).
+static uint64_t foremost(qd_algebra *a, const qd_formula *f) {
+  if (f->kind == QD_FORMULA_SYMBOL) return f->uses ? qd_symbol_atom(a, f->node)->order : 0;
+  if (f->kind == QD_FORMULA_CALL) return UINT64_MAX;
+  uint64_t first = UINT64_MAX - 1;
+  for (int i = 0; i < f->count; i++) {
+    uint64_t order = foremost(a, f->items[i]);
+    if (order == UINT64_MAX) return order;
+    if (order < first) first = order;
+  }
+  return first;
+}
+
+// Constants, parameters, what varies, functions, and then velocities and accelerations.
 static int place_of(const qd_formula *f) {
   if (f->kind == QD_FORMULA_POWER) f = f->items[0];
   int class = qd_class_of(f->uses);
   bool is_call = f->kind == QD_FORMULA_CALL, is_symbol = f->kind == QD_FORMULA_SYMBOL;
   if (class >= QD_OF_VELOCITIES) return 100 * class + (is_call ? 0 : is_symbol ? 2 : 1);
   if (is_call) return 50 + 2 * (class > QD_OF_PARAMS) + (f->op == QD_OP_COS);
-  if (class <= QD_OF_PARAMS) return 2 * class + is_symbol;
+  if (class <= QD_OF_PARAMS) return class;
   return is_symbol ? 10 + class : 20;
+}
+
+static bool comes_after(qd_algebra *a, const qd_formula *x, const qd_formula *y) {
+  if (place_of(x) != QD_OF_PARAMS || place_of(y) != QD_OF_PARAMS) return place_of(x) > place_of(y);
+  return foremost(a, x) > foremost(a, y);
 }
 
 const qd_formula *qd_shape_term(qd_algebra *a, qd_poly_term term, qd_formulas factors) {
   const qd_monomial *m = term.monomial;
+  if (term.wave) m = qd_monomial_times(a, m, qd_monomial_of(a, term.wave, QD_STEPS), 1);
   take_tangents(a, &m, &factors);
   take_exponentials(a, &m, &factors);
   take_roots(a, &m, &factors);
@@ -107,8 +126,7 @@ const qd_formula *qd_shape_term(qd_algebra *a, qd_poly_term term, qd_formulas fa
   for (int i = 1; i < factors.count; i++) {
     const qd_formula *factor = factors.at[i];
     int at = i;
-    for (; at > 0 && place_of(factors.at[at - 1]) > place_of(factor); at--)
-      factors.at[at] = factors.at[at - 1];
+    for (; at > 0 && comes_after(a, factors.at[at - 1], factor); at--) factors.at[at] = factors.at[at - 1];
     factors.at[at] = factor;
   }
   return qd_formula_product(a->arena, term.number, factors.at, factors.count);

@@ -9,12 +9,10 @@ typedef enum { AS_SORTED, CONSTANTS_FIRST } term_order;
 
 static const qd_formula *shape_product(qd_algebra *a, const qd_poly *p, const qd_monomial *beside);
 
-// Whether drawing `factor` out would take in a term. A variable must have just that power there, so that
-// k*x + k3*x^3 stays as it is.
+// Whether drawing `factor` out would take in a term. It must have just that power there, so that k*x + k3*x^3
+// stays as it is.
 static bool shares(const qd_poly_term *term, qd_factor factor) {
-  int64_t power = qd_power_in(term->monomial, factor.atom);
-  return factor.atom->uses & QD_VARYING ? power == factor.power
-                                        : power != 0 && (power > 0) == (factor.power > 0);
+  return qd_power_in(term->monomial, factor.atom) == factor.power;
 }
 
 // The names saved by writing once what the terms with a factor have in common.
@@ -142,7 +140,7 @@ static const qd_formula *shape_product(qd_algebra *a, const qd_poly *p, const qd
     try_divisor(a, &p, group, &factors);
   }
   outside = times_content(a, outside, &p);
-  if (p->count > 1) QD_PUSH(a->arena, factors, in_parentheses(a, p));
+  if (p != a->one) QD_PUSH(a->arena, factors, in_parentheses(a, p));
   return qd_shape_term(a, outside, factors);
 }
 
@@ -251,17 +249,39 @@ static void join_velocities(qd_algebra *a, collection *groups) {
   }
 }
 
+// An energy has m*(1 + 4*x^2)*v^2/2, not m*(1/2 + 2*x^2)*v^2.
+static const qd_formula *shape_group(qd_algebra *a, collected group) {
+  if (group.key->count == 0) return shape_sum(a, group.coefficient, AS_SORTED);
+  bool has_half = false;
+  for (int i = 0; i < group.coefficient->count; i++)
+    has_half |= group.coefficient->at[i].number.denominator == 2;
+  if (!has_half || group.key->count > 1 || degree_of(group.key) != 2 * QD_STEPS)
+    return shape_product(a, group.coefficient, group.key);
+  const qd_formula *twice = shape_product(a, qd_poly_scale(a, group.coefficient, qd_whole(2)), group.key);
+  return qd_formula_product(a->arena, qd_fraction(1, 2), &twice, 1);
+}
+
 static const qd_formula *shape_collected(qd_algebra *a, const qd_poly *p) {
   collection groups = collect(a, p);
   join_velocities(a, &groups);
   qd_formulas terms = {0};
-  for (int i = 0; i < groups.count; i++) {
-    collected group = groups.at[i];
-    QD_PUSH(a->arena, terms,
-            group.key->count > 0 ? shape_product(a, group.coefficient, group.key)
-                                 : shape_sum(a, group.coefficient, AS_SORTED));
-  }
+  for (int i = 0; i < groups.count; i++) QD_PUSH(a->arena, terms, shape_group(a, groups.at[i]));
   return qd_formula_sum(a->arena, terms.at, terms.count);
+}
+
+// A sum that all terms are divided by takes the other denominators under its bar.
+static const qd_formula *shape_fraction(qd_algebra *a, const qd_poly *p) {
+  const qd_poly *numerator = p;
+  const qd_monomial *common = qd_take_content(a, &numerator, false).monomial;
+  bool has_bar = false;
+  for (int k = 0; k < common->count; k++)
+    has_bar |= common->at[k].atom->op == QD_OP_BASE && common->at[k].power < 0;
+  const qd_formula *nested = shape_product(a, qd_plain(a, p), a->unit);
+  if (!has_bar) return nested;
+  qd_poly_term outside = qd_plain(a, qd_poly_of_term(a, qd_take_content(a, &p, true)))->at[0];
+  const qd_formula *flat =
+      shape_product(a, qd_plain(a, qd_poly_scale(a, p, outside.number)), outside.monomial);
+  return flat->size <= nested->size + 2 ? flat : nested;
 }
 
 const qd_formula *qd_shape_poly(qd_algebra *a, const qd_poly *p, qd_form form) {
@@ -269,7 +289,7 @@ const qd_formula *qd_shape_poly(qd_algebra *a, const qd_poly *p, qd_form form) {
   const qd_formula *sum = shape_collected(a, p);
   if (form == QD_COLLECTED) return p->uses & QD_BIT(QD_ACCEL) ? sum : positive_first(a, sum);
   if (p->count < 2 || p->count > LONGEST_SUM / 4) return positive_first(a, sum);
-  const qd_formula *product = shape_product(a, qd_plain(a, qd_cancel(a, p)), a->unit);
+  const qd_formula *product = shape_fraction(a, qd_cancel(a, p));
   return product->size < sum->size ? product : positive_first(a, sum);
 }
 

@@ -33,8 +33,9 @@ static double length_of(qd_algebra *a, const qd_poly *p) {
   double length = p->size + p->count;
   for (int i = 0; i < p->count; i++) {
     const qd_atom *wave = p->at[i].wave;
-    if (wave && !is_written(a, wave->arg[0]))
-      length += wave->op == QD_OP_SIN ? wave->size + 0.5 - (wave->arg[0]->count - 1) : 0.5;
+    if (!wave || is_written(a, wave->arg[0])) continue;
+    bool is_double = is_written(a, qd_poly_scale(a, wave->arg[0], qd_fraction(1, 2)));
+    length += wave->op == QD_OP_SIN || !is_double ? wave->size + 0.5 : 0.5;
   }
   return length;
 }
@@ -113,7 +114,10 @@ static const qd_poly *draw_out(qd_algebra *a, const qd_poly *p, const qd_poly *u
     term.wave = NULL;
     qd_push_all(a, qd_poly_mul(a, qd_poly_of_term(a, term), wave), qd_whole(1));
   }
-  return qd_finish(a, mark);
+  // sin^2 - sin^4 is sin^2 cos^2.
+  const qd_poly *drawn = qd_finish(a, mark),
+                *quotient = m.known > 2 ? qd_poly_divide(a, drawn, m.square) : NULL;
+  return quotient ? qd_poly_mul(a, quotient, qd_poly_atom(a, m.single, 2 * (int64_t)QD_STEPS)) : drawn;
 }
 
 static void add_candidates(qd_algebra *a, qd_polys *candidates, const qd_poly *angle) {

@@ -99,7 +99,7 @@ static void put_dictionary(qd_text *out, const char *comment, const char *name, 
 static void write_sympy(qd_text *out, const qd_finished *finished) {
   const qdot_derivation *d = &finished->result;
   qd_text_put(out, "\"\"\"Equations of motion, derived by qdot.\"\"\"\n\nimport sympy as sp\n\nt = "
-                   "sp.Symbol(\"t\", real=True)\n");
+                   "sp.Symbol(\"t\")\n");
   if (finished->has_tables) qd_text_put(out, "dummy = sp.Dummy(real=True)\n");
   qd_text_put(out, finished->symbols);
   put_dictionary(out, "What the symbols of these names stand for, each in terms of those before it.",

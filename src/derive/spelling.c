@@ -106,7 +106,7 @@ static qd_math spell_word(qd_arena *arena, const char *word, size_t length, cons
         greek[letter].letter,
         qd_format(arena, "\\%s", is("phi", 3, greek[letter].word) ? "varphi" : greek[letter].word)};
   const char *text = qd_copy(arena, word, length);
-  if (length == 1 || strspn(text, "0123456789-") == length) return (qd_math){text, text};
+  if ((length == 1 && *word != '_') || strspn(text, "0123456789-") == length) return (qd_math){text, text};
   qd_text latex = {.arena = arena};
   qd_text_printf(&latex, "\\%s{", font);
   qd_put_latex_text(&latex, text);
