@@ -38,8 +38,8 @@ static bool connected(sorter *c, const double *a, const double *b, int depth) { 
   return connected(c, a, middle->point, depth + 1) && connected(c, middle->point, b, depth + 1);
 }
 
-// The member that links a point to a cluster, or NULL. The earliest members meet the last ones after a turn.
-static const double *find_link(sorter *c, const qd_cluster *cluster, const double *point) {
+// The earliest members count too, since they meet the last ones after a turn. NULL if there are none.
+static const double *nearest_member(const sorter *c, const qd_cluster *cluster, const double *point) {
   const double *nearest = NULL;
   double least = INFINITY;
   for (int k = 0; k < cluster->members.count; k++) {
@@ -48,8 +48,23 @@ static const double *find_link(sorter *c, const qd_cluster *cluster, const doubl
     if (distance < least) nearest = cluster->members.at[k].point;
     least = fmin(least, distance);
   }
-  if (cluster->spreads) return nearest && connected(c, nearest, point, 0) ? nearest : NULL;
-  return least < (cluster->verdict.degenerate ? SAME_IF_FLAT : SAME) ? nearest : NULL;
+  return nearest;
+}
+
+// A long way is not tried where another cluster lies between, since it could step over the gaps.
+static bool links(sorter *c, int index, const double *point) {
+  const qd_cluster *cluster = &c->clusters.at[index];
+  const double *member = cluster->nearest;
+  if (!member) return false;
+  double length = apart(c, member, point);
+  if (!cluster->spreads) return length < (cluster->verdict.degenerate ? SAME_IF_FLAT : SAME);
+  for (int k = 0; k < c->clusters.count && length > SAME_IF_FLAT; k++) {
+    const double *other = c->clusters.at[k].nearest;
+    if (k != index && other && c->clusters.at[k].spreads &&
+        fmax(apart(c, other, member), apart(c, other, point)) < length)
+      return false;
+  }
+  return connected(c, member, point, 0);
 }
 
 // Moves poses into a cluster, turned as it takes to bring `from` next to `to`.
@@ -64,10 +79,12 @@ static void join(sorter *c, qd_cluster *cluster, const qd_poses *poses, const do
 
 static void place(sorter *c, qd_pose pose) {
   qd_cluster *home = NULL;
+  for (int k = 0; k < c->clusters.count; k++)
+    c->clusters.at[k].nearest = nearest_member(c, &c->clusters.at[k], pose.point);
   for (int k = 0; k < c->clusters.count; k++) {
     qd_cluster *cluster = &c->clusters.at[k];
-    const double *link = home && !cluster->spreads ? NULL : find_link(c, cluster, pose.point);
-    if (!link) continue;
+    const double *link = cluster->nearest;
+    if ((home && !cluster->spreads) || !links(c, k, pose.point)) continue;
     if (!cluster->spreads) return;
     if (home) {
       join(c, home, &cluster->members, link, pose.point);

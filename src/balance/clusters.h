@@ -9,7 +9,8 @@ typedef QD_LIST(qd_pose) qd_poses;
 typedef struct {
   qd_poses members; // whole turns are added to their angles so that they lie together
   qd_verdict verdict;
-  bool spreads; // friction holds it, or it is neutral
+  const double *nearest; // the member nearest to the pose that is being sorted
+  bool spreads;          // friction holds it, or it is neutral
 } qd_cluster;
 
 typedef QD_LIST(qd_cluster) qd_clusters;

@@ -160,9 +160,12 @@ static void examine_neighbourhood(builder *b) {
   double *aside = QD_NEW(b->arena, double, s->slots.size), *ahead = QD_NEW(b->arena, double, s->slots.size);
   uint64_t seed = 6;
   qd_point_scatter(s, aside, 1, &seed);
-  const double *far = sample(b, shifted(b, aside, 1e-2), aside);
-  b->linear->kinked = differ(b, sample(b, shifted(b, aside, 1e-10), aside),
-                             sample(b, shifted(b, aside, -1e-10), aside), far, 1e-5);
+  const double *own = sample(b, b->pose->point, aside), *far = sample(b, shifted(b, aside, 1e-2), aside);
+  const double *near = sample(b, shifted(b, aside, 1e-10), aside);
+  b->linear->kinked = differ(b, near, sample(b, shifted(b, aside, -1e-10), aside), far, 1e-5);
+  for (int i = 0; i < s->first.position; i++) // an infinite slope, as of drag with n < 1
+    if (fabs(near[i]) > 100 * far[s->first.position + i] && fabs(near[i]) > 100 * fabs(own[i]))
+      b->linear->kinked = true;
 
   ahead[qd_slot(s, QD_TIME, 0)] = 1;
   qd_vec_copy(s->n, b->pose->point + qd_slot(s, QD_VELOCITY, 0), ahead + qd_slot(s, QD_COORD, 0));

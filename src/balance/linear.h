@@ -20,7 +20,7 @@ typedef struct {
 
   bool redundant;
   bool slides; // some friction does
-  bool kinked; // the slopes on the two sides of the pose differ
+  bool kinked; // the slopes on the two sides of the pose differ, or are infinite
   bool drifts; // the forces change as time goes on at the pose's velocities
   bool varies; // and so do their slopes
 } qd_linear;

@@ -1,6 +1,7 @@
 #include "balance/problem.h"
 
 #include "balance/symmetry.h"
+#include "expr/derivative.h"
 #include "expr/walk.h"
 
 static const double TOLERANCE = 1e-12;
@@ -88,6 +89,22 @@ static void choose_unknowns(qd_problem *p, const qd_exprs *roots) {
   }
 }
 
+// To first order: the slip with the displacement in place of the velocities.
+static void add_pins(qd_problem *p, qd_exprs *roots) {
+  qd_study *s = p->study;
+  qd_expr *velocities = QD_NEW(s->work, qd_expr, s->n), *displacements = QD_NEW(s->work, qd_expr, s->n);
+  for (int j = 0; j < s->n; j++) {
+    velocities[j] = qd_var(s->graph, QD_VELOCITY, j);
+    displacements[j] = qd_sub(s->graph, qd_var(s->graph, QD_COORD, j),
+                              qd_real(s->graph, s->origin[qd_slot(s, QD_COORD, j)]));
+  }
+  for (int i = 0; i < s->n_rows; i++)
+    QD_PUSH(s->work, *roots,
+            s->model->rows.at[i].kind == QD_ROW_FRICTION ? s->roots.at[s->first.rate + i] : QD_ZERO);
+  qd_expr *pins = roots->at + p->first_pin;
+  qd_forward(s->graph, pins, s->n_rows, velocities, displacements, s->n, pins);
+}
+
 static void make_room(qd_problem *p) {
   qd_study *s = p->study;
   int most = p->free.count + s->n_rows;
@@ -116,6 +133,8 @@ qd_problem *qd_problem_create(qd_study *s, qd_aim aim) {
   if (aim != QD_AIM_MOMENT && aim != QD_AIM_STEADY && !moving && !p->frozen)
     p->frozen = depends_on_time(s, &roots);
   choose_unknowns(p, &roots);
+  p->first_pin = roots.count;
+  if (aim == QD_AIM_REST && s->model->frictions.count > 1) add_pins(p, &roots);
   p->f = qd_function_compile(s->work, s->graph, &s->slots, roots.at, roots.count, &s->variables, false);
   p->cost = qd_walk(s->graph, s->work, roots.at, roots.count, QD_EVERYTHING).count;
   make_room(p);
@@ -151,6 +170,20 @@ static void place(qd_problem *p, const double *x) {
 
 void qd_problem_accept(qd_problem *p) { place(p, p->x); }
 
+void qd_problem_aim(qd_problem *p, const double *point) {
+  for (int k = 0; k < p->unknowns.count; k++) p->target[k] = point[p->unknowns.at[k]];
+}
+
+static void add_tether(const qd_problem *p, const double *x, double *values, double *sizes,
+                       double *jacobian) {
+  for (int j = 0; j < p->study->n; j++) {
+    double stiffness = p->tether / (p->scale[j] * p->scale[j]);
+    values[j] += stiffness * (x[j] - p->anchor[p->unknowns.at[j]]);
+    sizes[j] += stiffness * fabs(x[j]);
+    QD_ROW(jacobian, j, p->unknowns.count)[j] += stiffness;
+  }
+}
+
 static void evaluate(void *context, const double *x, double *values, double *sizes, double *jacobian) {
   qd_problem *p = context;
   const qd_study *s = p->study;
@@ -173,6 +206,7 @@ static void evaluate(void *context, const double *x, double *values, double *siz
     for (int i = 0; i < equations->count; i++)
       QD_ROW(jacobian, i, p->unknowns.count)[k] = p->f.values[equations->at[i]];
   }
+  if (p->anchor && !p->position_is_fixed) add_tether(p, x, values, sizes, jacobian);
 }
 
 static void add_equation(qd_problem *p, int root) { p->equations.at[p->equations.count++] = root; }
@@ -188,6 +222,7 @@ static void add_row_equations(qd_problem *p, int row, bool forces_only) {
     return;
   }
   if (s->has_position[row]) add_equation(p, s->first.position + row);
+  if (p->pinned && state == QD_ROW_HELD) add_equation(p, p->first_pin + row);
   if (p->keeps_rate[row]) add_equation(p, s->first.rate + row);
 }
 
@@ -202,7 +237,7 @@ static void list_equations(qd_problem *p, bool forces_only) {
   for (int k = 0; k < s->model->frictions.count; k++)
     if (p->pose->rows[s->model->frictions.at[k].first_row] == QD_ROW_AT_LIMIT)
       add_equation(p, s->first.excess + k);
-  for (int i = s->first.extra; i < p->f.count && p->aim != QD_AIM_MOMENT && !forces_only; i++)
+  for (int i = s->first.extra; i < p->first_pin && p->aim != QD_AIM_MOMENT && !forces_only; i++)
     add_equation(p, i);
 }
 

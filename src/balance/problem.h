@@ -12,7 +12,7 @@ typedef enum {
 } qd_aim;
 
 typedef enum {
-  QD_ROW_IDLE,     // an open contact or its friction: no force
+  QD_ROW_IDLE,     // an open contact, or friction without a limit: no force
   QD_ROW_HELD,     // a constraint, a closed contact or stuck friction: any force
   QD_ROW_AT_LIMIT, // stuck friction with its greatest force
   QD_ROW_SLIDING,
@@ -32,7 +32,12 @@ typedef struct {
   bool *balanced;   // [states] whether each one's rate must vanish
   bool *keeps_rate; // [rows] whether a held row's rate is an equation
   qd_function f;    // the study's roots with known velocities put in, then the conditions of symmetry
+  int first_pin;    // where the slip of each row since the start follows those
   qd_roots *solver;
+  bool pinned;          // stuck friction must not have slipped since the start
+  const double *anchor; // a point that springs tie the coordinates to, or NULL
+  double tether;        // their stiffness, as work over the scales
+
   double cost, effort; // the size of the code, and how much of it has been run
   bool within_limits;  // the limits of held contacts and friction are equations too
 
@@ -58,6 +63,8 @@ void qd_pose_start(const qd_problem *problem, qd_pose *pose);
 
 // Sets up problem->system and problem->x for a pose: in all its unknowns, or in its forces alone.
 void qd_problem_pose(qd_problem *problem, qd_pose *pose, bool forces_only);
+// Sets problem->target to the unknowns of a point.
+void qd_problem_aim(qd_problem *problem, const double *point);
 // Copies problem->x into the pose.
 void qd_problem_accept(qd_problem *problem);
 // Says what is furthest from balance in a pose, as an error that begins with `failure`.

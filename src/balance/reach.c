@@ -59,12 +59,12 @@ void qd_warn_of_indeterminate(qd_study *s, const bool *rows) {
   qd_hint(s->messages, "replace a redundant constraint by a spring to share the load by stiffness");
 }
 
-static void note_rows(qd_study *s, const qd_pose *pose, qd_row_kind kind, bool held, const char *sentence) {
+// `states` is a set of qd_row_state, as bits.
+static void note_rows(qd_study *s, const qd_pose *pose, qd_row_kind kind, unsigned states,
+                      const char *sentence) {
   bool *rows = QD_NEW(s->work, bool, s->n_rows);
-  for (int i = 0; i < s->n_rows; i++) {
-    bool is_held = pose->rows[i] == QD_ROW_HELD || pose->rows[i] == QD_ROW_AT_LIMIT;
-    rows[i] = s->model->rows.at[i].kind == kind && pose->rows[i] != QD_ROW_IDLE && is_held == held;
-  }
+  for (int i = 0; i < s->n_rows; i++)
+    rows[i] = s->model->rows.at[i].kind == kind && (states >> pose->rows[i] & 1U);
   const char *names = qd_name_rows(s, rows);
   if (names) qd_note(s, qd_format(s->work, "%s: %s", sentence, names));
 }
@@ -110,12 +110,13 @@ qdot_status qd_linearize_as(qd_study *s, const qdot_linearization *how, qd_pose 
     qd_note(s, FROZEN);
   if ((*linear)->kinked)
     qd_warning(s->messages, QD_NOWHERE,
-               "a force has a kink here, so the linearization does not hold on both sides");
-  note_rows(s, pose, QD_ROW_CONTACT, true, "closed contacts are taken as locked");
-  note_rows(s, pose, QD_ROW_FRICTION, true,
+               "a force has a kink or an infinite slope here, so the linearization does not describe it");
+  note_rows(s, pose, QD_ROW_CONTACT, 1U << QD_ROW_HELD, "closed contacts are taken as locked");
+  note_rows(s, pose, QD_ROW_FRICTION, 1U << QD_ROW_HELD | 1U << QD_ROW_AT_LIMIT,
             "stuck friction is taken as locked (--frictionless leaves it out)");
-  note_rows(s, pose, QD_ROW_FRICTION, false, "sliding friction is taken to go on sliding");
-  if (s->frictionless && s->model->frictions.count) qd_note(s, "dry friction is left out");
+  note_rows(s, pose, QD_ROW_FRICTION, 1U << QD_ROW_SLIDING, "sliding friction is taken to go on sliding");
+  note_rows(s, pose, QD_ROW_FRICTION, 1U << QD_ROW_IDLE,
+            s->frictionless ? "dry friction is left out" : "friction that can hold nothing here is left out");
   if (s->model->events.count) qd_note(s, "events are left out");
   return QDOT_OK;
 }

@@ -2,7 +2,9 @@
 
 #include "base/random.h"
 
-// With more contacts and frictions than this, all that are violated change at once.
+#include <float.h>
+
+// With more contacts and frictions than this, all that are nearly as violated as the worst change at once.
 enum { MAX_SINGLE_CHANGES = 24 };
 static const double ROUNDING = 1e-12;
 
@@ -93,7 +95,7 @@ static qd_row_state proper_state(const qd_problem *p, const qd_pose *pose, int i
     return QD_ROW_SLIDING;
   if (state == QD_ROW_IDLE || state == QD_ROW_SLIDING) return QD_ROW_HELD;
   double beyond = p->f.values[excess] / (p->f.sizes[excess] + 1e-3 * s->scale[qd_slot(s, QD_FORCE, row)]);
-  *urgency = fmax(beyond, ROUNDING);
+  *urgency = fmax(p->f.values[excess] / s->scale[qd_slot(s, QD_FORCE, row)], DBL_MIN);
   if (!has_limit && !(beyond > ROUNDING && may_gain_a_limit(p, pose, index))) return QD_ROW_IDLE;
   return beyond > ROUNDING ? QD_ROW_AT_LIMIT : state;
 }
@@ -136,12 +138,30 @@ bool qd_change_violated(qd_problem *p, qd_pose *pose) {
   qd_function_evaluate(&p->f, pose->point);
   for (int k = 0; k < count; k++) {
     double amount = violation(p, pose, k);
-    if (amount > 0 && count > MAX_SINGLE_CHANGES) change(p, pose, k);
+
     if (amount > most) worst = k;
     most = fmax(most, amount);
   }
-  if (worst >= 0 && count <= MAX_SINGLE_CHANGES) change(p, pose, worst);
+  for (int k = 0; k < count && worst >= 0; k++)
+    if (k == worst || (count > MAX_SINGLE_CHANGES && violation(p, pose, k) >= 0.8 * most)) change(p, pose, k);
   return worst >= 0;
+}
+
+bool qd_ease_friction(qd_problem *p, qd_pose *pose, const double *target) {
+  const qd_study *s = p->study;
+  if (!memchr(pose->rows, QD_ROW_AT_LIMIT, (size_t)s->n_rows)) return false;
+  qd_problem_pose(p, pose, false);
+  qd_problem_aim(p, target);
+  const double *multipliers = qd_roots_multipliers(p->solver, &p->system, p->target, p->x);
+  double rounding = 1e-9 * qd_vec_largest(p->equations.count, multipliers);
+  bool any = false;
+  for (int i = 0; i < p->equations.count; i++) {
+    int root = p->equations.at[i];
+    if (root < s->first.excess || root >= s->first.extra || multipliers[i] >= -rounding) continue;
+    set_friction(s, pose, root - s->first.excess, QD_ROW_HELD);
+    any = true;
+  }
+  return any;
 }
 
 void qd_open_idle_contacts(qd_problem *p, qd_pose *pose) {

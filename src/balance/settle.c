@@ -15,7 +15,7 @@ static void fit_forces(qd_problem *p, qd_pose *pose) {
 
 // Gives a balanced pose its least forces, provided that it stays balanced.
 static void minimize_forces(qd_problem *p, qd_pose *pose) {
-  if (p->unknowns.count == p->free.count) return;
+  if (p->unknowns.count == p->free.count || p->anchor) return;
   qd_pose_copy(p->study, pose, &p->before);
   fit_forces(p, pose);
   qd_problem_pose(p, pose, false);
@@ -67,17 +67,18 @@ static void snap(qd_problem *p, qd_pose *pose) {
 static bool needs_infinite_forces(qd_problem *p, const qd_pose *pose) {
   const qd_study *s = p->study;
   double work = qd_greatest_work(s, pose), applied = 0;
-  if (work < 1e6 * s->energy) return false;
+  if (work < 1e3 * s->energy) return false;
+  bool is_exact = qd_roots_measure(p->solver, &p->system, p->x)->error <= 4 * DBL_EPSILON;
   qd_vec_copy(s->slots.size, pose->point, p->before.point);
   qd_vec_zero(s->n_rows, p->before.point + qd_slot(s, QD_FORCE, 0));
   qd_function_evaluate(&p->f, p->before.point);
   for (int j = 0; j < s->n; j++) applied = fmax(applied, p->f.sizes[j] * s->scale[qd_slot(s, QD_COORD, j)]);
-  return work > 1e6 * applied;
+  return work > (is_exact ? 1e6 : 1e3) * applied;
 }
 
 static bool solve(qd_problem *p, qd_pose *pose, const double *target) {
   qd_problem_pose(p, pose, false);
-  for (int k = 0; target && k < p->unknowns.count; k++) p->target[k] = target[p->unknowns.at[k]];
+  if (target) qd_problem_aim(p, target);
   bool solved = target ? qd_roots_toward(p->solver, &p->system, p->target, p->x)
                        : qd_roots_solve(p->solver, &p->system, p->x);
   qd_problem_accept(p);
@@ -169,50 +170,4 @@ void qd_pose_scatter(qd_problem *p, qd_pose *pose, int attempt) {
     pose->point[p->free.at[k]] += reach * s->scale[p->free.at[k]] * qd_random(&seed, -1, 1);
   }
   qd_guess_rows(p, pose, p->aim == QD_AIM_HOLD ? NULL : &seed);
-}
-
-static double energy_at(const qd_study *s, const double *point) {
-  double energy = 0;
-  qd_evaluate_at(s->graph, &s->slots, &s->equations->energy, 1, point, &energy);
-  return energy;
-}
-
-// Of two that are equally near, the one with less energy wins, or else that with the greater leading unknown.
-static bool is_nearer(const qd_problem *p, const double *a, const double *b, const double *start) {
-  double gain = 1 - qd_distance(p, a, start) / qd_distance(p, b, start);
-  if (fabs(gain) > 1e-9) return gain > 0;
-  for (int k = 0; k < p->free.count; k++) {
-    int slot = p->free.at[k];
-    if (fabs(a[slot] - b[slot]) <= 1e-4 * p->study->scale[slot]) continue;
-    double drop = energy_at(p->study, b) - energy_at(p->study, a);
-    return fabs(drop) > 1e-9 * p->study->energy ? drop > 0 : a[slot] > b[slot];
-  }
-  return false;
-}
-
-qdot_status qd_settle_nearest(qd_problem *p, qd_pose *pose, const char *failure) {
-  enum { RESTARTS = 48 };
-  qd_study *s = p->study;
-  qd_pose trial = qd_pose_create(s);
-  qd_pose_start(p, pose);
-  const double *start = qd_point_copy(s, s->work, pose->point);
-  qd_guess_rows(p, pose, NULL);
-  bool found = qd_settle(p, pose, start);
-  qd_pose_start(p, &trial);
-  if (!(found && qd_distance(p, pose->point, start) == 0) && qd_settle_in_place(p, &trial)) {
-    qd_pose_copy(s, &trial, pose);
-    found = true;
-  }
-  int restarts = p->aim == QD_AIM_MOMENT ? 0 : qd_affordable_solves(p, found ? RESTARTS : 4 * RESTARTS);
-  for (int attempt = 0; attempt < restarts && !(found && qd_distance(p, pose->point, start) == 0);
-       attempt++) {
-    qd_pose_scatter(p, &trial, attempt);
-    for (int pass = 0; pass < 2 && qd_settle(p, &trial, pass ? start : NULL); pass++) {
-      if (!found || is_nearer(p, trial.point, pose->point, start)) qd_pose_copy(s, &trial, pose);
-      found = true;
-    }
-  }
-  if (found) return QDOT_OK;
-  qd_report_unbalanced(p, pose, failure);
-  return QDOT_NO_SOLUTION;
 }

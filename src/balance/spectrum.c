@@ -21,16 +21,48 @@ static void divide(qd_matrix factor, qd_matrix x) {
   }
 }
 
-static bool is_undamped_and_conservative(const qd_linear *l) {
-  return l->states.count == 0 && !l->slides && qd_matrix_largest(l->p[1]) == 0 &&
-         qd_is_symmetric(l->p[0], l->n) && qd_is_symmetric(l->p[2], l->n);
+static bool is_symmetric_system(const qd_linear *l) {
+  bool locks_positions =
+      qd_vec_largest(l->locked.count * l->size, qd_row_of(l->p[1], l->size - l->locked.count)) == 0;
+  return l->states.count == 0 && !l->slides && locks_positions && qd_is_symmetric(l->p[0], l->n) &&
+         qd_is_symmetric(l->p[1], l->n) && qd_is_symmetric(l->p[2], l->n);
+}
+
+// The damping of each undamped mode, or NULL if the damping couples them.
+static double *modal_damping(qd_eigenproblem *e, qd_matrix shapes) {
+  double *rates = QD_NEW(e->arena, double, shapes.rows);
+  if (qd_matrix_largest(e->p[1]) == 0) return rates;
+  qd_matrix modal =
+      qd_project(e->arena, shapes, qd_block(e->arena, e->p[1], 0, shapes.columns, 0, shapes.columns), shapes);
+  double rounding =
+      16 * DBL_EPSILON * sqrt(shapes.rows) * fmax(qd_matrix_largest(modal), qd_matrix_largest(e->p[1]));
+  for (int k = 0; k < shapes.rows; k++) {
+    double *own = &qd_row_of(modal, k)[k];
+    rates[k] = fabs(*own) > rounding ? *own : 0;
+    *own = 0;
+  }
+  return qd_matrix_largest(modal) <= rounding ? rates : NULL;
+}
+
+// The roots of s^2 + c s + k.
+static void add_roots(qd_eigenproblem *e, double c, double k, const double *shape) {
+  int n = e->linear->n;
+  double discriminant = c * c / 4 - k;
+  if (discriminant < 0) {
+    qd_add_mode(e, CMPLX(c == 0 ? 0 : -c / 2, sqrt(-discriminant)), shape, NULL, n);
+    return;
+  }
+  double greater = -c / 2 - copysign(sqrt(discriminant), c);
+  qd_add_mode(e, k == 0 ? 0 : k / greater, shape, NULL, n);
+  if (greater != 0) qd_add_mode(e, greater, shape, NULL, n);
+  e->spectrum->n_zero += (k == 0) + (greater == 0);
 }
 
 // In a basis of the free directions that makes the mass matrix the identity, K's eigenvalues are omega^2.
 bool qd_solve_symmetric(qd_eigenproblem *e) {
   qd_arena *arena = e->arena;
   int n = e->linear->n;
-  if (!is_undamped_and_conservative(e->linear)) return false;
+  if (!is_symmetric_system(e->linear)) return false;
   qd_matrix basis = qd_null_space(arena, qd_block(arena, e->p[0], n, e->linear->locked.count, 0, n), 1e-13);
   qd_matrix mass = qd_project(arena, basis, qd_block(arena, e->p[2], 0, n, 0, n), basis);
   for (int i = 0; i < mass.rows; i++)
@@ -43,18 +75,10 @@ bool qd_solve_symmetric(qd_eigenproblem *e) {
   qd_matrix shapes =
       qd_transpose(arena, qd_product(arena, qd_transpose(arena, basis), qd_transpose(arena, stiffness)));
   double noise = fmax(e->rounding, 8 * DBL_EPSILON * qd_vec_largest(basis.rows, squares));
-  for (int k = 0; k < basis.rows; k++) {
-    double rate = sqrt(fabs(squares[k]));
-    if (fabs(squares[k]) <= noise) {
-      qd_add_mode(e, 0, qd_row_of(shapes, k), NULL, n);
-      e->spectrum->n_zero += 2;
-    } else if (squares[k] > 0) {
-      qd_add_mode(e, CMPLX(0, rate), qd_row_of(shapes, k), NULL, n);
-    } else {
-      qd_add_mode(e, rate, qd_row_of(shapes, k), NULL, n);
-      qd_add_mode(e, -rate, qd_row_of(shapes, k), NULL, n);
-    }
-  }
+  const double *damping = modal_damping(e, shapes);
+  if (!damping) return false;
+  for (int k = 0; k < basis.rows; k++)
+    add_roots(e, damping[k], fabs(squares[k]) > noise ? squares[k] : 0, qd_row_of(shapes, k));
   return true;
 }
 

@@ -34,7 +34,8 @@ typedef struct {
   qd_spectrum *spectrum;
 } qd_eigenproblem;
 
-// For undamped, conservative systems with inertia in every free direction. False if it is not one.
+// For symmetric systems with inertia in every free direction, and damping that does not couple their modes.
+// False if it is not one.
 bool qd_solve_symmetric(qd_eigenproblem *problem);
 // For any. False if it fails.
 bool qd_solve_general(qd_eigenproblem *problem);

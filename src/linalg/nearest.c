@@ -39,11 +39,24 @@ static int find_tangents(qd_roots *r, const qd_system *s) {
   return count;
 }
 
+// offset + J' multipliers = 0, as nearly as can be, once the Jacobian is factored.
+static void find_multipliers(qd_roots *r, const qd_system *s) {
+  for (int j = 0; j < s->columns; j++) r->step[j] = -r->offset[j] * s->scale[j];
+  qd_orthogonal_solve_transposed(r->factors, r->step, r->multipliers);
+}
+
+const double *qd_roots_multipliers(qd_roots *r, const qd_system *s, const double *target, const double *x) {
+  for (int j = 0; j < s->columns; j++) r->offset[j] = j < s->measured ? x[j] - target[j] : 0;
+  qd_orthogonal_factor(r->factors, s->rows, s->columns, qd_roots_measure(r, s, x)->jacobian,
+                       QD_SINGULAR_PIVOT);
+  find_multipliers(r, s);
+  return r->multipliers;
+}
+
 // The Hessian along the tangents, from differences of the Jacobian. Its errors only slow the convergence.
 static void find_curvature(qd_roots *r, const qd_system *s, const double *x, int count) {
   int n = s->columns;
-  for (int j = 0; j < n; j++) r->step[j] = -r->offset[j] * s->scale[j];
-  qd_orthogonal_solve_transposed(r->factors, r->step, r->multipliers);
+  find_multipliers(r, s);
   for (int k = 0; k < count; k++) {
     const double *tangent = QD_ROW(r->tangents, k, n);
     double h = 1e-7 / scaled_length(s, n, tangent);

@@ -41,7 +41,7 @@ static void evaluate(qd_roots *r, const qd_system *s, const double *x, const dou
       row[j] = isfinite(row[j]) ? row[j] * s->scale[j] : 0;
       size += fabs(row[j]);
     }
-    finite = finite && isfinite(size);
+    finite = finite && isfinite(size) && (size == 0 || size > DBL_MIN); // an underflow is no root
     out->weights[i] = size > DBL_MIN ? 1 / size : 1;
     double weight = weights ? weights[i] : out->weights[i];
     out->values[i] *= weight;

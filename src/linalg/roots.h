@@ -27,6 +27,11 @@ bool qd_roots_toward(qd_roots *roots, const qd_system *system, const double *tar
 // is the nearest that `tries` seeded restarts find.
 bool qd_roots_nearest(qd_roots *roots, const qd_system *system, int tries, double *x);
 
+// For x from qd_roots_toward: the Lagrange multiplier of each scaled row. Where one is negative, x could come
+// nearer to the target if that row's value were allowed to be negative. They last until the next call.
+const double *qd_roots_multipliers(qd_roots *roots, const qd_system *system, const double *target,
+                                   const double *x);
+
 // The system at x, with rows and columns scaled; it lasts until the next call.
 typedef struct {
   double *values;   // [rows] relative errors
