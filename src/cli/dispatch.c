@@ -48,7 +48,7 @@ static qdot_status dispatch(cli_context *cli, const cli_command *const *commands
     return QDOT_OK;
   }
   CLI_TRY(find_command(cli, commands, argv[is_help(argv[0]) ? 1 : 0]));
-  if (is_help(argv[0]) || cli_asks_for_help(argc, argv)) {
+  if (is_help(argv[0]) || cli_asks_for_help(cli, argc, argv)) {
     cli_print_help(cli);
     return QDOT_OK;
   }

@@ -10,7 +10,7 @@
 
 // options.c
 extern const cli_option cli_common_options[], cli_where_options[];
-bool cli_asks_for_help(int argc, char **argv);
+bool cli_asks_for_help(const cli_context *cli, int argc, char **argv);
 // Fills in the context from the words after the command's name. MODEL is the first argument.
 qdot_status cli_parse(cli_context *cli, int argc, char **argv);
 

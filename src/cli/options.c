@@ -52,10 +52,16 @@ const char *cli_suggestion(cli_context *cli, const char *name, const char *const
   return nearest ? cli_format(cli, "; did you mean '%s'?", nearest) : "";
 }
 
+static const char *without_dashes(const char *name) { return name + strspn(name, "-"); }
+
 static qdot_status refuse_option(cli_context *cli, const option_set *set, const char *name) {
   const char *command = cli->command->name;
-  const char *advice = cli_suggestion(cli, name, set->names, set->count);
-  if (!*advice) advice = cli_format(cli, "; 'qdot %s --help' lists its options", command);
+  const char *words[MAX_OPTIONS]; // the dashes would make all short names look alike
+  for (int i = 0; i < set->count; i++) words[i] = without_dashes(set->names[i]);
+  const char *nearest = qdot_suggest(without_dashes(name), words, set->count);
+  const char *advice = cli_format(cli, "; 'qdot %s --help' lists its options", command);
+  for (int i = 0; i < set->count; i++)
+    if (words[i] == nearest) advice = cli_format(cli, "; did you mean '%s'?", set->names[i]);
   return cli_fail(cli, QDOT_BAD_ARGUMENT, "'%s' has no option '%s'%s", command, name, advice);
 }
 
@@ -121,10 +127,11 @@ qdot_status cli_parse(cli_context *cli, int argc, char **argv) {
   return check_argument_count(cli);
 }
 
-// -h counts only straight after the command's name, since later it may be an expression.
-bool cli_asks_for_help(int argc, char **argv) {
+// After the model, -h may be an expression.
+bool cli_asks_for_help(const cli_context *cli, int argc, char **argv) {
   for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
-    if (strcmp(argv[i], "--help") == 0 || (i == 1 && strcmp(argv[i], "-h") == 0)) return true;
+    if (strcmp(argv[i], "--help") == 0 || (strcmp(argv[i], "-h") == 0 && (i == 1 || is_option(cli, argv[i]))))
+      return true;
   return false;
 }
 

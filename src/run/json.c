@@ -1,8 +1,10 @@
 #include "run/json.h"
 
 #include "base/json.h"
+#include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *dump(qd_arena *arena, json_t *document) {
   char *text = qd_json_text(document);
@@ -25,14 +27,17 @@ static json_t *final_state(const qdot_run_info *run) {
   return object;
 }
 
-static json_t *events(const qdot_run_info *run) {
-  json_t *array = json_array();
+// One at a time, since a tree of a million events would take most of a gigabyte.
+static void put_events(qd_text *text, const qdot_run_info *run) {
   for (int i = 0; i < run->n_events; i++) {
     const qdot_event *event = &run->events[i];
     const char *kind = qdot_event_kind_name(event->kind);
-    array = qd_json_append(array, json_pack("{sf ss ss}", "t", event->t, "part", event->part, "kind", kind));
+    qd_arena *scratch = qd_arena_child(text->arena);
+    if (i > 0) qd_text_put(text, ", ");
+    qd_text_put(text,
+                dump(scratch, json_pack("{sf ss ss}", "t", event->t, "part", event->part, "kind", kind)));
+    qd_arena_free(scratch);
   }
-  return array;
 }
 
 static json_t *ledger(const qdot_run_info *run) {
@@ -52,11 +57,17 @@ const char *qd_run_json(qd_arena *arena, const qdot_run_info *run) {
       json_pack("{sf sb sb}", "t", run->final[0], "complete", run->complete, "stopped", run->sim.stopped);
   document = qd_json_set(document, "columns", columns(run));
   document = qd_json_set(document, "final", final_state(run));
-  document = qd_json_set(document, "events", events(run));
   document = qd_json_set(document, "energy", ledger(run));
   document = qd_json_set(document, "solver", solver(run));
   json_t *timing = json_pack("{sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds);
-  return dump(arena, qd_json_set(document, "timing", timing));
+  const char *without_events = dump(arena, qd_json_set(document, "timing", timing));
+
+  qd_text text = {.arena = arena};
+  qd_text_append(&text, without_events, strlen(without_events) - strlen("}"));
+  qd_text_put(&text, ", \"events\": [");
+  put_events(&text, run);
+  qd_text_put(&text, "]}");
+  return qd_text_string(&text);
 }
 
 // A number, or an array for a vector.

@@ -14,6 +14,7 @@ from command import OSCILLATOR, on_terminal, qdot, qdot_json
         ("eval oscillator.qdot", "EXPR... is missing"),
         ("run oscillator.qdot --evrey 1", "did you mean '--every'"),
         ("run oscillator.qdot -json", "did you mean '--json'"),
+        ("run oscillator.qdot --at 1", "'qdot run --help' lists its options"),
         ("run oscillator.qdot --for", "--for needs a value"),
         ("run oscillator.qdot --for --json", "--for needs a value"),
         ("run oscillator.qdot --for 5 s", "unexpected argument 's'"),
