@@ -90,6 +90,14 @@ def test_a_program_builds_through_pkg_config(usr, static):
     assert_trajectory(output("./a.out", "belt.qdot", LD_LIBRARY_PATH="" if static else str(folder.parent)))
 
 
+def test_the_manuals_controller_reaches_its_goal(usr):
+    (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c-library.md").read_text(), re.DOTALL)
+    Path("controller.c").write_text(source)
+    folder = next(usr.rglob("libqdot.so")).parent
+    output("cc", "controller.c", f"-I{usr}/include", f"-L{folder}", "-lqdot")
+    assert output("./a.out", LD_LIBRARY_PATH=str(folder)) == "x = 1.000 m\n"
+
+
 def test_a_program_builds_through_cmake(usr):
     shutil.copy(ROOT / "tests/install/client.c", ".")
     lines = ["cmake_minimum_required(VERSION 3.18)", "project(client C)", "find_package(qdot 0.1 REQUIRED)"]
@@ -180,4 +188,6 @@ def test_threads_are_clean_under_thread_sanitizer():
     output("cmake", "--build", ".", "--target", "library_threads")
     # GCC's ThreadSanitizer cannot start under the address randomization of newer kernels.
     fixed_addresses = ["setarch", "-R"] if subprocess.run(["setarch", "-R", "true"]).returncode == 0 else []
-    output(*fixed_addresses, "tests/library_threads", TSAN_OPTIONS="halt_on_error=1")
+    program = Path("tests/library_threads").resolve()
+    os.chdir(ROOT)
+    output(*fixed_addresses, program, TSAN_OPTIONS="halt_on_error=1")

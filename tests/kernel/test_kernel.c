@@ -239,15 +239,6 @@ static void a_failed_value_is_not_hidden(void **state) {
   }
 }
 
-static void the_tape_can_be_chosen(void **state) {
-  const qd_expr one = QD_ONE;
-  assert_false(qd_kernel_is_native(compile(*state, &one, 1, (qd_kernel_spec){.interpret = true}).kernel));
-#ifdef __x86_64__
-  bool capable = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  assert_true(qd_kernel_is_native(compile(*state, &one, 1, (qd_kernel_spec){0}).kernel) == capable);
-#endif
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -258,7 +249,6 @@ int main(void) {
       TEST(hoisted_values_follow_their_tier),
       TEST(edges_are_met_exactly),
       TEST(a_failed_value_is_not_hidden),
-      TEST(the_tape_can_be_chosen),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,10 @@
 #include "library/jobs.h"
 
 #include "qdot/balance.h"
+#include "qdot/derive.h"
 #include "qdot/export.h"
+#include "qdot/fit.h"
+#include "qdot/report.h"
 #include "qdot/rows.h"
 
 #include <stdlib.h>
@@ -59,6 +62,40 @@ static qdot_status exports_switches(const qdot_model *model, double *result, qdo
   return status;
 }
 
+// The file holds x = cos(2.1 t).
+static qdot_status fitted_stiffness(const qdot_model *model, double *result, qdot_messages *messages) {
+  qdot_fit_options options = qdot_fit_defaults();
+  options.data = "tests/library/swing.csv";
+  options.free = (const char *[]){"k"};
+  options.matches = (const char *[]){"x=x"};
+  options.n_free = options.n_matches = 1;
+  qdot_fit *fit = NULL;
+  qdot_status status = qdot_fit_run(model, &options, &fit, messages);
+  if (status == QDOT_OK) *result = fit->parameters[0].value;
+  qdot_fit_free(fit);
+  return status;
+}
+
+static qdot_status derives_the_force(const qdot_model *model, double *result, qdot_messages *messages) {
+  qdot_derivation *derivation = NULL;
+  qdot_status status = qdot_derive(model, &(qdot_derive_options){.steps = true}, &derivation, messages);
+  if (status != QDOT_OK) return status;
+  *result = strcmp(derivation->forces.at[0].formula.model, "-k*x") == 0;
+  char *json = qdot_derivation_write(derivation, QDOT_DERIVE_JSON);
+  status = json ? QDOT_OK : QDOT_NO_MEMORY;
+  free(json);
+  qdot_derivation_free(derivation);
+  return status;
+}
+
+static qdot_status reports_a_whole_page(const qdot_model *model, double *result, qdot_messages *messages) {
+  qdot_document page = {0};
+  qdot_status status = qdot_report(model, &(qdot_plot_options){.duration = 1}, &page, messages);
+  if (status == QDOT_OK) *result = strstr(page.bytes, "</html>") != NULL;
+  qdot_document_free(&page);
+  return status;
+}
+
 #define SPRING "param k = 4\ncoord x = 1\nkinetic x'^2/2\npotential k*x^2/2\n"
 #define COULOMB SPRING "dissipation 0.6*abs(x')\nsimulate 6"
 #define BALL \
@@ -73,6 +110,9 @@ const job jobs[] = {
     {"stiff", STIFF, final_x, 0.999000502328},       // (1 + k/c^2) exp(-(k/c + k^2/c^3) t)
     {"sweep", SPRING, last_of_sweep, -0.416146836547},
     {"modes", SPRING, lowest_omega, 2},
+    {"fit", SPRING, fitted_stiffness, 2.1 * 2.1},
+    {"derive", SPRING, derives_the_force, 1},
+    {"report", COULOMB, reports_a_whole_page, 1},
     {"export", COULOMB, exports_switches, 1},
 };
 const int n_jobs = sizeof jobs / sizeof jobs[0];

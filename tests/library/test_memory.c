@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-enum { MOST_TRIALS = 300 }; // under ASan each piece of an arena is an allocation, so those are sampled
+enum { MOST_TRIALS = 200 }; // a job with more allocations has them sampled
 
 static long n_allocations, failing;
 

@@ -1,0 +1,1 @@
+target_link_options(kernel_protection PRIVATE LINKER:--wrap=mmap,--wrap=mprotect)
