@@ -48,7 +48,10 @@ def listed(name: str, kind: int, values: ArrayLike) -> Any:
     if numbers.ndim != 1 or not len(numbers):
         raise ArgumentError(f"the values of {name} must be a sequence of at least one number")
     return c.Variation(
-        encode(name), kind, count=len(numbers), values=(c_double * len(numbers)).from_buffer_copy(numbers)
+        encode(name),
+        kind,
+        count=len(numbers),
+        values=(c_double * len(numbers)).from_buffer_copy(numbers.data),
     )
 
 
