@@ -7,7 +7,7 @@
 #include <math.h>
 
 static const double qd_safety = 0.68; // low enough that few steps are rejected, which is cheaper overall
-static const double qd_most_growth = 10;
+static const double qd_most_growth = 30;
 static const double qd_most_shrinkage = 0.1;
 
 // A step looks stiff if it is this long, times the size of df/dy. Accuracy alone keeps it near 1 or below.
@@ -18,7 +18,9 @@ static const double qd_crawl_share = 1e-10;
 enum { QD_CRAWL_LIMIT = 1000000 };
 
 // From the worst estimates of order 5 and 3, each over its allowance, the square of the error of order 8.
-QD_INLINE double qd_squared_error(double e5, double e3) {
+// It is 0 for a motion so simple that even the second is only rounding, which lets the steps grow fastest.
+QD_INLINE double qd_squared_error(double e5, double e3, double tolerance) {
+  if (qd_max(e3, e5) * tolerance < 4 * DBL_EPSILON) return 0;
   double square5 = qd_min(e5, 1e50) * qd_min(e5, 1e50);
   double tenth3 = 0.1 * qd_min(e3, 1e50);
   return square5 * square5 / (square5 + (tenth3 * tenth3 + 1e-100));

@@ -22,24 +22,24 @@ typedef struct {
   qd_stepper *stepper;
   qd_explicit *rk;
   int n_packs, n_driving_packs;
+  int used;                   // the places of a pack that may hold a variable
   const qd_routine *straight; // or NULL
   const double *trusted;
   qd_pack *k, *before, *stage;
 } workspace;
 
-QD_INLINE workspace workspace_of(qd_stepper *stepper, int n_packs, int n_driving_packs) {
+QD_INLINE workspace workspace_of(qd_stepper *stepper, int n_packs, int n_driving_packs, int used) {
   const qd_ode *ode = &stepper->method->ode;
   qd_explicit *rk = &stepper->method->rk;
   const qd_routine *straight = ode->straight_rate ? ode->straight_rate(ode->context) : NULL;
   const double *trusted = straight ? straight->frame + ode->trusted : NULL;
-  return (workspace){stepper, rk, n_packs, n_driving_packs, straight, trusted, rk->k, rk->before, rk->stage};
+  return (workspace){stepper,  rk,      n_packs, n_driving_packs, used,
+                     straight, trusted, rk->k,   rk->before,      rk->stage};
 }
 
 QD_INLINE workspace any_workspace(qd_stepper *stepper) {
-  return workspace_of(stepper, stepper->method->n_packs, stepper->method->n_driving_packs);
+  return workspace_of(stepper, stepper->method->n_packs, stepper->method->n_driving_packs, QD_WIDTH);
 }
-
-QD_INLINE bool is_one_pack(const qd_method *method) { return method->n_packs == 1; }
 
 QD_INLINE qd_pack *stage_rate(workspace w, int stage) { return w.k + (ptrdiff_t)stage * w.n_packs; }
 
@@ -61,11 +61,10 @@ QD_INLINE void take_stage(workspace w, int stage, double t, double h) {
   volatile double *argument = (double *)w.stage;
   double weight = h * qd_couplings[stage][stage - 1];
   for (int i = 0; i < w.n_driving_packs; i++) {
-    qd_pack base =
-        qd_stage_base(stage, w.before[i], qd_splat(h), w.k + i, w.n_packs, qd_pack_gather(recent + i));
+    qd_pack base = qd_stage_base(stage, w.before[i], qd_splat(h), w.k + i, w.n_packs,
+                                 qd_pack_gather(recent + i, w.used));
 #pragma GCC unroll 4
-    for (int j = 0; j < QD_WIDTH; j++)
-      argument[QD_WIDTH * i + j] = base[j] + weight * newest[QD_WIDTH * i + j];
+    for (int j = 0; j < w.used; j++) argument[QD_WIDTH * i + j] = base[j] + weight * newest[QD_WIDTH * i + j];
   }
   evaluate(w, stage, t + qd_stage_times[stage] * h, w.stage);
 }
@@ -79,7 +78,8 @@ QD_INLINE void attempt(workspace w, double h) {
 
   const qd_pack *newest = stage_rate(w, QD_END_STAGE - 1);
   for (int i = 0; i < w.n_packs; i++) {
-    qd_step_sums sums = qd_step_sum(w.before[i], qd_splat(h), w.k + i, w.n_packs, qd_pack_gather(newest + i));
+    qd_step_sums sums =
+        qd_step_sum(w.before[i], qd_splat(h), w.k + i, w.n_packs, qd_pack_gather(newest + i, w.used));
     w.rk->after[i] = sums.after;
     w.rk->error5[i] = sums.error5;
     w.rk->error3[i] = sums.error3;
@@ -101,7 +101,8 @@ QD_INLINE double squared_error(workspace w, double h) {
     worst3 = qd_pack_max(worst3, qd_pack_abs(w.rk->error3[i]) * weight);
     poison += 0 * w.rk->after[i];
   }
-  return qd_squared_error(qd_pack_largest(worst5), qd_pack_largest(worst3)) + qd_pack_sum(poison);
+  return qd_squared_error(qd_pack_largest(worst5), qd_pack_largest(worst3), accuracy->tolerance) +
+         qd_pack_sum(poison);
 }
 
 QD_INLINE void set_floors(workspace w, double t) {
@@ -163,7 +164,7 @@ QD_INLINE bool close_step(workspace w, double t) {
   qd_pack *rate = stage_rate(w, QD_END_STAGE);
   qd_pack poison = {0};
   for (int i = 0; i < w.n_packs; i++) {
-    qd_pack whole = qd_pack_gather(rate + i);
+    qd_pack whole = qd_pack_gather(rate + i, w.used);
     rate[i] = whole;
     poison += 0 * whole;
   }
@@ -225,7 +226,9 @@ QD_INLINE qd_step_result take_step(workspace w, double t_limit) {
 }
 
 QD_VECTORIZED qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit) {
-  if (is_one_pack(stepper->method)) return take_step(workspace_of(stepper, 1, 1), t_limit);
+  int n = stepper->method->ode.n;
+  if (n <= 2) return take_step(workspace_of(stepper, 1, 1, 2), t_limit);
+  if (n <= QD_WIDTH) return take_step(workspace_of(stepper, 1, 1, QD_WIDTH), t_limit);
   return take_step(any_workspace(stepper), t_limit);
 }
 
@@ -237,7 +240,7 @@ QD_INLINE void fit_dense_output(workspace w) {
   stepper->evaluations += QD_STAGES - QD_END_STAGE - 1;
   qd_pack *newest = stage_rate(w, QD_STAGES - 1);
   for (ptrdiff_t i = 0; i < w.n_packs; i++) {
-    newest[i] = qd_pack_gather(newest + i);
+    newest[i] = qd_pack_gather(newest + i, w.used);
     qd_dense_fit(w.rk->dense + i * QD_DENSE_TERMS, w.before[i], w.rk->after[i], qd_splat(h), w.k + i,
                  w.n_packs);
   }
@@ -245,8 +248,8 @@ QD_INLINE void fit_dense_output(workspace w) {
 }
 
 QD_VECTORIZED static void make_dense_output(qd_stepper *stepper) {
-  if (is_one_pack(stepper->method))
-    fit_dense_output(workspace_of(stepper, 1, 1));
+  if (stepper->method->ode.n <= 2)
+    fit_dense_output(workspace_of(stepper, 1, 1, 2));
   else
     fit_dense_output(any_workspace(stepper));
 }
@@ -265,22 +268,23 @@ QD_VECTORIZED void qd_explicit_interpolate(qd_stepper *stepper, double t, double
   }
 }
 
-QD_VECTORIZED void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count,
+QD_VECTORIZED void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack t[QD_TIME_PACKS],
                                                  qd_pack *y) {
   const qd_explicit *rk = &stepper->method->rk;
   double per_step = 1 / (stepper->t - stepper->t_before);
   if (!rk->has_dense) make_dense_output(stepper);
   size_t n = (size_t)stepper->method->ode.n;
-  for (int k = 0; k < count; k++, y += n) {
-    qd_pack x = (t[k] - stepper->t_before) * per_step;
-    qd_mask is_end = t[k] == stepper->t;
-    for (size_t i = 0; i < n; i++) {
-      const double *own = (double *)(rk->dense + i / QD_WIDTH * QD_DENSE_TERMS) + i % QD_WIDTH;
-      qd_pack terms[QD_DENSE_TERMS];
+  qd_pack x[QD_TIME_PACKS];
+  for (int k = 0; k < QD_TIME_PACKS; k++) x[k] = (t[k] - stepper->t_before) * per_step;
+  const double *dense = (double *)rk->dense;
+  const double *before = (double *)rk->before;
+  for (size_t i = 0; i < n; i++) {
+    const double *own = dense + i / QD_WIDTH * QD_WIDTH * QD_DENSE_TERMS + i % QD_WIDTH;
+    qd_pack terms[QD_DENSE_TERMS];
 #pragma GCC unroll 8
-      for (int j = 0; j < QD_DENSE_TERMS; j++) terms[j] = qd_splat(own[QD_WIDTH * j]);
-      qd_pack inside = qd_dense_value(terms, qd_splat(((double *)rk->before)[i]), x);
-      y[i] = qd_pack_select(is_end, qd_splat(stepper->y[i]), inside);
-    }
+    for (int j = 0; j < QD_DENSE_TERMS; j++) terms[j] = qd_splat(own[QD_WIDTH * j]);
+    qd_pack start = qd_splat(before[i]);
+#pragma GCC unroll 2
+    for (int k = 0; k < QD_TIME_PACKS; k++) y[k * n + i] = qd_dense_value(terms, start, x[k]);
   }
 }

@@ -154,7 +154,7 @@ QD_INLINE verdict attempt(qd_lanes *lanes) {
 
   verdict found;
   for (int lane = 0; lane < QD_WIDTH; lane++) {
-    found.squared[lane] = qd_squared_error(worst5[lane], worst3[lane]);
+    found.squared[lane] = qd_squared_error(worst5[lane], worst3[lane], lanes->tolerance);
     found.factor[lane] = qd_step_factor(found.squared[lane]);
   }
   found.squared = qd_pack_select(lanes->untrusted, qd_splat(NAN), found.squared + poison);

@@ -106,7 +106,7 @@ void qd_accuracy_forget_noise(qd_method *method);
 void qd_explicit_create(qd_arena *arena, qd_method *method);
 qd_step_result qd_explicit_step(qd_stepper *stepper, double t_limit);
 void qd_explicit_interpolate(qd_stepper *stepper, double t, double *y);
-void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y);
+void qd_explicit_interpolate_packs(qd_stepper *stepper, const qd_pack t[QD_TIME_PACKS], qd_pack *y);
 
 // ---- stiff.c ----
 

@@ -50,9 +50,9 @@ QD_INLINE double qd_pack_largest(qd_pack x) { return qd_max(qd_max(x[0], x[1]), 
 QD_INLINE double qd_pack_least(qd_pack x) { return qd_min(qd_min(x[0], x[1]), qd_min(x[2], x[3])); }
 QD_INLINE double qd_pack_sum(qd_pack x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 
-// Reads numbers that have just been stored one by one. A single wide load would stall until they reach the
-// cache.
-QD_INLINE qd_pack qd_pack_gather(const qd_pack *from) {
+// Reads two or four numbers that have just been stored one by one. A single wide load would stall until they
+// reach the cache.
+QD_INLINE qd_pack qd_pack_gather(const qd_pack *from, int count) {
   const volatile double *x = (const volatile double *)from;
-  return (qd_pack){x[0], x[1], x[2], x[3]};
+  return count <= 2 ? (qd_pack){x[0], x[1]} : (qd_pack){x[0], x[1], x[2], x[3]};
 }

@@ -95,8 +95,8 @@ void qd_stepper_interpolate(qd_stepper *stepper, double t, double *y) {
     qd_explicit_interpolate(stepper, t, y);
 }
 
-bool qd_stepper_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y) {
+bool qd_stepper_interpolate_packs(qd_stepper *stepper, const qd_pack t[QD_TIME_PACKS], qd_pack *y) {
   if (stepper->method->choice.stiff || stepper->t_before == stepper->t) return false;
-  qd_explicit_interpolate_packs(stepper, t, count, y);
+  qd_explicit_interpolate_packs(stepper, t, y);
   return true;
 }

@@ -60,5 +60,6 @@ void qd_stepper_correct(qd_stepper *stepper, const double *y);
 qd_step_result qd_stepper_step(qd_stepper *stepper, double t_limit);
 // The solution at a time in the last step, to the tolerance. The first call in a step may evaluate f.
 void qd_stepper_interpolate(qd_stepper *stepper, double t, double *y);
-// The same at `count` packs of times, into y[count][n]. False if the present method cannot do it.
-bool qd_stepper_interpolate_packs(qd_stepper *stepper, const qd_pack *t, int count, qd_pack *y);
+enum { QD_TIME_PACKS = 2 };
+// The same at several times at once, into y[QD_TIME_PACKS][n]. False if the present method cannot do it.
+bool qd_stepper_interpolate_packs(qd_stepper *stepper, const qd_pack t[QD_TIME_PACKS], qd_pack *y);

@@ -76,19 +76,24 @@ qd_bernstein qd_bernstein_derivative(const qd_bernstein *p) {
 
 qd_bernstein qd_bernstein_negated(const qd_bernstein *p) {
   qd_bernstein q;
+#pragma GCC unroll 9
   for (int k = 0; k <= QD_DEGREE; k++) q.b[k] = -p->b[k];
   return q;
 }
 
-// De Casteljau's algorithm.
+// Horner's rule in x, with the powers of 1 - x alongside, gives the last two points of De Casteljau's
+// algorithm.
 double qd_bernstein_value(const qd_bernstein *p, double x, double *slope) {
-  qd_bernstein q = *p;
+  static const double binomials[QD_DEGREE] = {1, 7, 21, 35, 35, 21, 7, 1};
+  double left = p->b[QD_DEGREE - 1], right = p->b[QD_DEGREE], power = 1;
 #pragma GCC unroll 8
-  for (int last = QD_DEGREE; last > 1; last--)
-#pragma GCC unroll 8
-    for (int k = 0; k < last; k++) q.b[k] += x * (q.b[k + 1] - q.b[k]);
-  *slope = QD_DEGREE * (q.b[1] - q.b[0]);
-  return q.b[0] + x * (q.b[1] - q.b[0]);
+  for (int k = QD_DEGREE - 2; k >= 0; k--) {
+    power *= 1 - x;
+    left = left * x + binomials[k] * power * p->b[k];
+    right = right * x + binomials[k] * power * p->b[k + 1];
+  }
+  *slope = QD_DEGREE * (right - left);
+  return left + x * (right - left);
 }
 
 static void split(const qd_bernstein *p, double x, qd_bernstein *left, qd_bernstein *right) {
@@ -101,6 +106,7 @@ static void split(const qd_bernstein *p, double x, qd_bernstein *left, qd_bernst
 
 double qd_bernstein_least(const qd_bernstein *p) {
   double least = p->b[0];
+#pragma GCC unroll 8
   for (int k = 1; k <= QD_DEGREE; k++) least = p->b[k] < least ? p->b[k] : least;
   return least;
 }

@@ -5,16 +5,16 @@
 #include "simulate/bernstein.h"
 #include "simulate/sim.h"
 
-enum { QD_SAMPLE_PACKS = QD_DEGREE / QD_WIDTH };
+_Static_assert(QD_TIME_PACKS *QD_WIDTH == QD_DEGREE, "the nodes after the first fill the packs");
 
 typedef struct {
   int n_watches;
-  qd_pack *samples;    // [QD_SAMPLE_PACKS][watches] at the nodes from 1 on
+  qd_pack *samples;    // [QD_TIME_PACKS][watches] at the nodes from 1 on
   double *y, *watches; // at a single time
 
   qd_routine routine; // of the lanes
   qd_pack *frame;
-  qd_pack *states; // [QD_SAMPLE_PACKS][n_y]
+  qd_pack *states; // [QD_TIME_PACKS][n_y]
   unsigned mode_count;
 } qd_sampler;
 

@@ -132,7 +132,7 @@ static double polish(qdot_sim *sim, int watch, const exit_point *exit) {
   return fabs(shift) < 1e-4 * exit->x ? time_at(sim->search, exit->x + shift) : t;
 }
 
-static void fire(qdot_sim *sim, int first) {
+QD_INLINE void fire(qdot_sim *sim, int first) {
   const struct qd_search *search = sim->search;
   const exit_point *exits = search->exits;
   double spread = 1e-12 + qd_time_resolution(search->to) / (search->to - search->from),
@@ -141,9 +141,10 @@ static void fire(qdot_sim *sim, int first) {
     int watch = sim->watched.at[i];
     qd_bounds *bounds = &sim->bounds[watch];
     if (exits[i].x >= 0 && exits[i].x <= together) bounds->fired = exits[i].side;
-    double rise = 0;
-    for (int k = 1; k < QD_NODES; k++)
-      rise = qd_max(fabs(qd_sample(&search->sampler, k, watch) - sim->watch[watch]), rise);
+    qd_pack start = qd_splat(sim->watch[watch]);
+    const qd_pack *samples = search->sampler.samples + watch;
+    double rise = qd_pack_largest(qd_pack_max(qd_pack_abs(samples[0] - start),
+                                              qd_pack_abs(samples[search->sampler.n_watches] - start)));
     bounds->blur = rise * (bounds->fired ? 100 * sim->options.tolerance + spread : spread);
   }
   sim->last_fired = sim->watched.at[first];
