@@ -19,11 +19,12 @@ enum { QD_CRAWL_LIMIT = 1000000 };
 
 // From the worst estimates of order 5 and 3, each over its allowance, the square of the error of order 8.
 // It is 0 for a motion so simple that even the second is only rounding, which lets the steps grow fastest.
-QD_INLINE double qd_squared_error(double e5, double e3, double tolerance) {
-  if (qd_max(e3, e5) * tolerance < 4 * DBL_EPSILON) return 0;
-  double square5 = qd_min(e5, 1e50) * qd_min(e5, 1e50);
-  double tenth3 = 0.1 * qd_min(e3, 1e50);
-  return square5 * square5 / (square5 + (tenth3 * tenth3 + 1e-100));
+QD_INLINE qd_pack qd_squared_error(qd_pack e5, qd_pack e3, double tolerance) {
+  qd_mask is_rounding = qd_pack_max(e3, e5) * tolerance < 4 * DBL_EPSILON;
+  e5 = qd_pack_min(e5, qd_splat(1e50));
+  qd_pack square5 = e5 * e5;
+  qd_pack tenth3 = 0.1 * qd_pack_min(e3, qd_splat(1e50));
+  return qd_pack_select(is_rounding, qd_splat(0), square5 * square5 / (square5 + (tenth3 * tenth3 + 1e-100)));
 }
 
 // The error goes as h^8. The bits of a double are nearly its logarithm, which gives the root to within 6%.

@@ -101,8 +101,9 @@ QD_INLINE double squared_error(workspace w, double h) {
     worst3 = qd_pack_max(worst3, qd_pack_abs(w.rk->error3[i]) * weight);
     poison += 0 * w.rk->after[i];
   }
-  return qd_squared_error(qd_pack_largest(worst5), qd_pack_largest(worst3), accuracy->tolerance) +
-         qd_pack_sum(poison);
+  qd_pack e5 = qd_splat(qd_pack_largest(worst5));
+  qd_pack e3 = qd_splat(qd_pack_largest(worst3));
+  return qd_squared_error(e5, e3, accuracy->tolerance)[0] + qd_pack_sum(poison);
 }
 
 QD_INLINE void set_floors(workspace w, double t) {

@@ -25,11 +25,6 @@ struct qd_lanes {
   bool has_dense;
 };
 
-// What an attempt shows in each lane.
-typedef struct {
-  qd_pack squared, factor; // as in control.h; NaN where the step is undefined
-} verdict;
-
 qd_lanes *qd_lanes_create(qd_arena *arena, qd_stepper *const steppers[QD_WIDTH], const qd_routine *rate) {
   const qd_method *method = steppers[0]->method;
   int n = method->ode.n;
@@ -100,47 +95,56 @@ void qd_lanes_leave(qd_lanes *lanes, int lane) {
   }
 }
 
-QD_INLINE qd_pack *stage_rate(const qd_lanes *lanes, int stage) {
-  return lanes->k + (ptrdiff_t)stage * lanes->n;
+// What the stages of a step need. Where the numbers of variables are constants, the loops over them vanish.
+typedef struct {
+  qd_lanes *lanes;
+  int n, n_driving;
+  const qd_routine *rate;
+  qd_pack *k, *before, *after, *stage;
+} workspace;
+
+QD_INLINE workspace workspace_of(qd_lanes *lanes, int n, int n_driving) {
+  return (workspace){lanes, n, n_driving, lanes->rate, lanes->k, lanes->before, lanes->after, lanes->stage};
 }
 
-QD_INLINE void evaluate(qd_lanes *lanes, int stage, qd_pack t, const qd_pack *y) {
-  *(qd_pack *)lanes->rate->frame = t;
-  qd_routine_run(lanes->rate, (const double *)y, (double *)stage_rate(lanes, stage));
-  lanes->untrusted |= *lanes->trusted == 0;
+QD_INLINE qd_pack *stage_rate(workspace w, int stage) { return w.k + (ptrdiff_t)stage * w.n; }
+
+QD_INLINE void evaluate(workspace w, int stage, qd_pack t, const qd_pack *y) {
+  *(qd_pack *)w.rate->frame = t;
+  qd_routine_run(w.rate, (const double *)y, (double *)stage_rate(w, stage));
+  w.lanes->untrusted |= *w.lanes->trusted == 0;
 }
 
-QD_INLINE void take_stage(qd_lanes *lanes, int stage) {
-  const qd_pack *before = lanes->before;
-  const qd_pack *k = lanes->k;
-  const qd_pack *newest = stage_rate(lanes, stage - 1);
-  qd_pack *argument = lanes->stage;
-  qd_pack h = lanes->h;
-  const qd_pack *recent = stage_rate(lanes, stage > 1 ? stage - 2 : 0);
+QD_INLINE void take_stage(workspace w, int stage) {
+  const qd_pack *newest = stage_rate(w, stage - 1);
+  const qd_pack *recent = stage_rate(w, stage > 1 ? stage - 2 : 0);
+  qd_pack h = w.lanes->h;
   qd_pack weight = h * qd_couplings[stage][stage - 1];
-  qd_pack t = lanes->t_before + qd_stage_times[stage] * h;
-  for (int i = 0, stride = lanes->n, count = lanes->n_driving; i < count; i++)
-    argument[i] = qd_stage_base(stage, before[i], h, k + i, stride, recent[i]) + weight * newest[i];
-  evaluate(lanes, stage, t, argument);
+  qd_pack t = w.lanes->t_before + qd_stage_times[stage] * h;
+#pragma GCC unroll 4
+  for (int i = 0; i < w.n_driving; i++)
+    w.stage[i] = qd_stage_base(stage, w.before[i], h, w.k + i, w.n, recent[i]) + weight * newest[i];
+  evaluate(w, stage, t, w.stage);
 }
 
-QD_INLINE verdict attempt(qd_lanes *lanes) {
-  int n = lanes->n;
-  for (int i = 0; i < n; i++) {
-    lanes->before[i] = lanes->y[i];
-    lanes->k[i] = lanes->y_rate[i];
+// The square of each lane's error, as in control.h; NaN where the step is undefined.
+QD_INLINE qd_pack attempt(workspace w) {
+  qd_lanes *lanes = w.lanes;
+  for (int i = 0; i < w.n; i++) {
+    w.before[i] = lanes->y[i];
+    w.k[i] = lanes->y_rate[i];
   }
 #pragma GCC unroll 16
-  for (int stage = 1; stage < QD_END_STAGE; stage++) take_stage(lanes, stage);
+  for (int stage = 1; stage < QD_END_STAGE; stage++) take_stage(w, stage);
 
-  const qd_pack *last_rate = stage_rate(lanes, QD_END_STAGE - 1);
+  const qd_pack *last_rate = stage_rate(w, QD_END_STAGE - 1);
   qd_pack h = lanes->h;
   qd_pack worst5 = {0};
   qd_pack worst3 = {0};
   qd_pack poison = {0};
-  for (int i = 0; i < n; i++) {
-    qd_step_sums sums = qd_step_sum(lanes->before[i], h, lanes->k + i, n, last_rate[i]);
-    lanes->after[i] = sums.after;
+  for (int i = 0; i < w.n; i++) {
+    qd_step_sums sums = qd_step_sum(w.before[i], h, w.k + i, w.n, last_rate[i]);
+    w.after[i] = sums.after;
     qd_pack size =
         qd_pack_max(qd_pack_max(lanes->scale[i], qd_splat(QD_LEAST_FLOOR)), qd_pack_abs(sums.after));
     qd_pack weight = lanes->weight[i] = h / (lanes->tolerance * size);
@@ -148,36 +152,30 @@ QD_INLINE verdict attempt(qd_lanes *lanes) {
     worst3 = qd_pack_max(worst3, qd_pack_abs(sums.error3) * weight);
     poison += 0 * sums.after;
   }
-  qd_pack *end_rate = stage_rate(lanes, QD_END_STAGE);
-  evaluate(lanes, QD_END_STAGE, lanes->t, lanes->after);
-  for (int i = 0; i < n; i++) poison += 0 * end_rate[i];
-
-  verdict found;
-  for (int lane = 0; lane < QD_WIDTH; lane++) {
-    found.squared[lane] = qd_squared_error(worst5[lane], worst3[lane], lanes->tolerance);
-    found.factor[lane] = qd_step_factor(found.squared[lane]);
-  }
-  found.squared = qd_pack_select(lanes->untrusted, qd_splat(NAN), found.squared + poison);
-  return found;
+  qd_pack squared = qd_squared_error(worst5, worst3, lanes->tolerance);
+  evaluate(w, QD_END_STAGE, lanes->t, w.after);
+  for (int i = 0; i < w.n; i++) poison += 0 * stage_rate(w, QD_END_STAGE)[i];
+  return qd_pack_select(lanes->untrusted, qd_splat(NAN), squared + poison);
 }
 
-QD_INLINE void keep_accepted(qd_lanes *lanes, qd_mask accepted) {
-  const qd_pack *end_rate = stage_rate(lanes, QD_END_STAGE);
-  for (int i = 0, n = lanes->n; i < n; i++) {
-    qd_pack y = qd_pack_select(accepted, lanes->after[i], lanes->y[i]);
+QD_INLINE void keep_accepted(workspace w, qd_mask accepted) {
+  qd_lanes *lanes = w.lanes;
+  const qd_pack *end_rate = stage_rate(w, QD_END_STAGE);
+  for (int i = 0; i < w.n; i++) {
+    qd_pack y = qd_pack_select(accepted, w.after[i], lanes->y[i]);
     lanes->y[i] = y;
     lanes->y_rate[i] = qd_pack_select(accepted, end_rate[i], lanes->y_rate[i]);
     lanes->scale[i] = qd_pack_max(lanes->scale[i], qd_pack_abs(y));
   }
 }
 
-QD_INLINE qd_mask looks_stiff(const qd_lanes *lanes) {
+QD_INLINE qd_mask looks_stiff(workspace w) {
   qd_stiffness_sums sums = {0};
-  const qd_pack *end_rate = stage_rate(lanes, QD_END_STAGE);
-  const qd_pack *last_rate = stage_rate(lanes, QD_END_STAGE - 1);
-  for (int i = 0; i < lanes->n_driving; i++)
-    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], lanes->after[i] - lanes->stage[i], lanes->weight[i]);
-  return lanes->h * sums.rate_change > qd_stiff_look * sums.change;
+  const qd_pack *end_rate = stage_rate(w, QD_END_STAGE);
+  const qd_pack *last_rate = stage_rate(w, QD_END_STAGE - 1);
+  for (int i = 0; i < w.n_driving; i++)
+    qd_stiffness_add(&sums, end_rate[i] - last_rate[i], w.after[i] - w.stage[i], w.lanes->weight[i]);
+  return w.lanes->h * sums.rate_change > qd_stiff_look * sums.change;
 }
 
 // Where the lane's attempt ends; its present time if it makes none.
@@ -194,7 +192,8 @@ QD_INLINE double plan(lane_state *lane, qd_lane_outcome *outcome) {
   return qd_step_end(stepper, h, lane->t_limit);
 }
 
-QD_INLINE qd_lane_outcome judge(lane_state *lane, double t, double squared, double factor) {
+QD_INLINE qd_lane_outcome judge(lane_state *lane, double t, double squared) {
+  double factor = qd_step_factor(squared);
   qd_stepper *stepper = lane->stepper;
   bool rejected = lane->retry > 0;
   if (squared <= 1) {
@@ -209,7 +208,8 @@ QD_INLINE qd_lane_outcome judge(lane_state *lane, double t, double squared, doub
   return QD_LANE_RETRIES;
 }
 
-QD_VECTORIZED void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]) {
+QD_INLINE void take_steps(workspace w, qd_lane_outcome outcomes[QD_WIDTH]) {
+  qd_lanes *lanes = w.lanes;
   qd_pack t_before = {0};
   qd_pack t = {0};
 #pragma GCC unroll 4
@@ -222,36 +222,48 @@ QD_VECTORIZED void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WI
   lanes->h = t - t_before;
   lanes->has_dense = false;
   lanes->untrusted = (qd_mask){0};
-  verdict found = attempt(lanes);
-  keep_accepted(lanes, (found.squared <= 1) & (t > t_before));
+  qd_pack squared = attempt(w);
+  keep_accepted(w, (squared <= 1) & (t > t_before));
 
-  qd_mask stiff = looks_stiff(lanes);
+  qd_mask stiff = looks_stiff(w);
 #pragma GCC unroll 4
   for (int lane = 0; lane < QD_WIDTH; lane++) {
     if (outcomes[lane] != QD_LANE_STEPPED) continue;
-    outcomes[lane] = judge(&lanes->of[lane], t[lane], found.squared[lane], found.factor[lane]);
+    outcomes[lane] = judge(&lanes->of[lane], t[lane], squared[lane]);
     if (outcomes[lane] == QD_LANE_STEPPED) lanes->of[lane].stepper->method->choice.looks_stiff = stiff[lane];
   }
 }
 
-QD_VECTORIZED void qd_lanes_interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y) {
-  ptrdiff_t n = lanes->n;
-  if (fraction == 1) {
-    *t = lanes->t;
-    for (int i = 0; i < n; i++) y[i] = lanes->y[i];
-    return;
-  }
-  if (!lanes->has_dense) {
+QD_VECTORIZED void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]) {
+  if (lanes->n == 2 && lanes->n_driving == 2)
+    take_steps(workspace_of(lanes, 2, 2), outcomes);
+  else if (lanes->n == 4 && lanes->n_driving == 4)
+    take_steps(workspace_of(lanes, 4, 4), outcomes);
+  else
+    take_steps(workspace_of(lanes, lanes->n, lanes->n_driving), outcomes);
+}
+
+const qd_pack *qd_lanes_present(const qd_lanes *lanes, qd_pack *t) {
+  *t = lanes->t;
+  return lanes->y;
+}
+
+QD_VECTORIZED void qd_lanes_interpolate(qd_lanes *lanes, const double *fractions, int count, qd_pack *t,
+                                        qd_pack *y) {
+  workspace w = workspace_of(lanes, lanes->n, lanes->n_driving);
 #pragma GCC unroll 4
-    for (int stage = QD_END_STAGE + 1; stage < QD_STAGES; stage++) take_stage(lanes, stage);
-    for (int i = 0; i < n; i++)
-      qd_dense_fit(lanes->dense + i * QD_DENSE_TERMS, lanes->before[i], lanes->after[i], lanes->h,
-                   lanes->k + i, n);
-    lanes->has_dense = true;
+  for (int stage = QD_END_STAGE + 1; stage < QD_STAGES; stage++) take_stage(w, stage);
+  lanes->has_dense = true;
+  for (int k = 0; k < count; k++) t[k] = lanes->t_before + fractions[k] * lanes->h;
+  for (ptrdiff_t i = 0; i < w.n; i++) {
+    qd_pack terms[QD_DENSE_TERMS];
+    qd_pack before = w.before[i];
+    qd_dense_fit(terms, before, w.after[i], lanes->h, w.k + i, w.n);
+#pragma GCC unroll 8
+    for (int j = 0; j < QD_DENSE_TERMS; j++) lanes->dense[i * QD_DENSE_TERMS + j] = terms[j];
+    for (ptrdiff_t k = 0; k < count; k++)
+      y[k * w.n + i] = qd_dense_value(terms, before, qd_splat(fractions[k]));
   }
-  *t = lanes->t_before + fraction * lanes->h;
-  for (int i = 0; i < n; i++)
-    y[i] = qd_dense_value(lanes->dense + i * QD_DENSE_TERMS, lanes->before[i], qd_splat(fraction));
 }
 
 unsigned qd_lanes_untrusted(const qd_lanes *lanes) { return qd_mask_bits(lanes->untrusted); }

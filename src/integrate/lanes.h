@@ -24,7 +24,10 @@ void qd_lanes_leave(qd_lanes *lanes, int lane);
 
 // Attempts a step in each lane that is occupied. The steppers' times and counts stay up to date.
 void qd_lanes_step(qd_lanes *lanes, qd_lane_outcome outcomes[QD_WIDTH]);
-// Each lane's time and state at a fraction of its last step. Those that have not stepped get nonsense.
-void qd_lanes_interpolate(qd_lanes *lanes, double fraction, qd_pack *t, qd_pack *y);
+// Each lane's time, and its [n] variables.
+const qd_pack *qd_lanes_present(const qd_lanes *lanes, qd_pack *t);
+// The same at fractions of the last step, into t[count] and y[count][n]. Lanes that have not stepped get
+// nonsense.
+void qd_lanes_interpolate(qd_lanes *lanes, const double *fractions, int count, qd_pack *t, qd_pack *y);
 // A bit for each lane whose interpolation is not to be trusted.
 unsigned qd_lanes_untrusted(const qd_lanes *lanes);

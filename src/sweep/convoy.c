@@ -3,7 +3,7 @@
 #include "integrate/lanes.h"
 #include "sweep/screen.h"
 
-enum { MOST_VARIABLES = 1024, STEPS_PER_REPORT = 256 };
+enum { MOST_VARIABLES = 1024, STEPS_PER_REPORT = 256, INNER_NODES = QD_NODES - 2 };
 
 typedef enum { RATE, WATCH, HEAT, N_ROUTINES } routine_id;
 
@@ -78,7 +78,7 @@ qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_si
   }
   if (!code) return convoy;
   convoy->frame = QD_NEW(arena, qd_pack, program->frame_size);
-  convoy->y = QD_NEW(arena, qd_pack, program->n_y);
+  convoy->y = QD_NEW(arena, qd_pack, INNER_NODES * program->n_y);
   convoy->heat = QD_NEW(arena, qd_pack, program->heat_terms.count);
   for (int id = 0; id < N_ROUTINES; id++)
     if (code->kernels[id])
@@ -161,11 +161,15 @@ static void refresh_routines(qd_convoy *convoy) {
 // These two return those of the lanes that pass.
 
 QD_INLINE unsigned check_watches(qd_convoy *convoy, unsigned lanes) {
+  qd_pack t[INNER_NODES + 1];
+  qd_lanes_interpolate(convoy->lanes, qd_nodes + 1, INNER_NODES, t, convoy->y);
+  const qd_pack *end = qd_lanes_present(convoy->lanes, &t[INNER_NODES]);
+  qd_pack *samples = qd_screen_samples(convoy->screen, 1);
+  ptrdiff_t n_y = convoy->program->n_y, n_watches = convoy->program->watches.end;
   qd_mask untrusted = {0};
-  for (int node = 1; node < QD_NODES; node++) {
-    qd_pack t;
-    qd_lanes_interpolate(convoy->lanes, qd_nodes[node], &t, convoy->y);
-    run_routine(convoy, WATCH, &t, convoy->y, qd_screen_samples(convoy->screen, node));
+#pragma GCC unroll 8
+  for (int i = 0; i <= INNER_NODES; i++) {
+    run_routine(convoy, WATCH, &t[i], i < INNER_NODES ? convoy->y + i * n_y : end, samples + i * n_watches);
     untrusted |= convoy->frame[convoy->program->trusted] == 0;
   }
   return qd_screen_pass(convoy->screen,
@@ -174,8 +178,8 @@ QD_INLINE unsigned check_watches(qd_convoy *convoy, unsigned lanes) {
 
 QD_INLINE unsigned check_heat(qd_convoy *convoy, unsigned lanes) {
   qd_pack t;
-  qd_lanes_interpolate(convoy->lanes, 1, &t, convoy->y);
-  run_routine(convoy, HEAT, &t, convoy->y, convoy->heat);
+  const qd_pack *y = qd_lanes_present(convoy->lanes, &t);
+  run_routine(convoy, HEAT, &t, y, convoy->heat);
   qd_pack total = {0};
   for (int i = 0; i < convoy->program->heat_terms.count; i++) total += convoy->heat[i];
   return lanes & ~qd_mask_bits(total < 0);
@@ -189,6 +193,7 @@ QD_VECTORIZED static void step_together(qd_convoy *convoy) {
   unsigned stepped = 0;
   unsigned stopped = 0;
   unsigned quiet = ~convoy->tended;
+#pragma GCC unroll 4
   for (int lane = 0; lane < QD_WIDTH; lane++) {
     stepped |= (unsigned)(outcomes[lane] == QD_LANE_STEPPED) << lane;
     stopped |= (unsigned)(outcomes[lane] == QD_LANE_STOPPED) << lane;

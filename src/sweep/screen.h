@@ -13,7 +13,7 @@ qd_screen *qd_screen_create(qd_arena *arena, const qdot_program *program, double
 void qd_screen_enter(qd_screen *screen, int lane, const qdot_sim *sim);
 void qd_screen_leave(const qd_screen *screen, int lane, qdot_sim *sim);
 
-// Where the watches at a node of the step go, for the nodes from 1 on.
+// Where the watches at a node of the step go, for the nodes from 1 on. Each node follows the one before.
 qd_pack *qd_screen_samples(const qd_screen *screen, int node);
 // Of the lanes in `candidates`, a bit for each, those whose step is quiet. These move on to its end.
 unsigned qd_screen_pass(qd_screen *screen, unsigned candidates);
