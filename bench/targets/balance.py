@@ -40,7 +40,11 @@ def check_frequencies(command: list[str]) -> None:
 def main() -> None:
     command = [sys.argv[1], "modes", MODEL]
     check_frequencies([*command, "--json"])
-    scipy, table, whole = fastest([sys.executable, "-c", WITH_SCIPY]), fastest(command), fastest([*command, "--json"])
+    scipy, table, whole = (
+        fastest([sys.executable, "-c", WITH_SCIPY]),
+        fastest(command),
+        fastest([*command, "--json"]),
+    )
     print(json.dumps({"measure": "import SciPy and call eigh", "value": scipy, "unit": "s"}))
     target = {"target": "less than SciPy", "met": table < scipy}
     print(json.dumps({"measure": "qdot modes", "value": table, "unit": "s", **target}))

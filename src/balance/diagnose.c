@@ -53,17 +53,35 @@ void qd_report_unbalanced(qd_problem *p, qd_pose *pose, const char *failure) {
   }
 }
 
-bool *qd_find_indeterminate(qd_problem *p, qd_pose *pose) {
+// Adds a little self-stress to the forces, brings them back within their limits, and marks those that
+// changed.
+static void try_stress(qd_problem *p, const qd_pose *pose, const double *stress, double amount,
+                       bool *changed) {
+  const qd_ints *slots = &p->unknowns;
+  for (int k = 0; k < slots->count; k++)
+    p->x[k] = pose->point[slots->at[k]] + amount * stress[k] * p->scale[k];
+  if (!qd_roots_solve(p->solver, &p->system, p->x)) return;
+  for (int k = 0; k < slots->count; k++)
+    if (fabs(p->x[k] - pose->point[slots->at[k]]) > 1e-4 * fabs(amount) * p->scale[k])
+      changed[slots->at[k] - qd_slot(p->study, QD_FORCE, 0)] = true;
+}
+
+bool *qd_find_indeterminate(qd_problem *p, const qd_pose *pose) {
   qd_study *s = p->study;
   bool *indeterminate = QD_NEW(s->work, bool, s->n_rows);
   if (s->n_rows == 0) return indeterminate;
-  qd_problem_pose(p, pose, true);
-  const qd_scaled *at = qd_roots_measure(p->solver, &p->system, p->x);
-  qd_matrix slopes = {p->system.rows, p->system.columns, at->jacobian};
+  qd_pose *trial = &p->before;
+  qd_pose_copy(s, pose, trial);
+  for (int i = 0; i < s->n_rows; i++)
+    if (trial->rows[i] == QD_ROW_AT_LIMIT) trial->rows[i] = QD_ROW_HELD;
+  qd_problem_pose(p, trial, true);
+  qd_matrix slopes = {p->system.rows, p->system.columns,
+                      qd_roots_measure(p->solver, &p->system, p->x)->jacobian};
   qd_matrix stresses = qd_null_space(s->work, slopes, 1e-10);
-  for (int k = 0; k < stresses.rows; k++)
-    for (int i = 0; i < stresses.columns; i++)
-      if (fabs(qd_row_of(stresses, k)[i]) > 1e-8)
-        indeterminate[p->unknowns.at[i] - qd_slot(s, QD_FORCE, 0)] = true;
+  p->within_limits = true;
+  qd_problem_pose(p, trial, true);
+  for (int k = 0; k < 2 * stresses.rows; k++)
+    try_stress(p, pose, qd_row_of(stresses, k / 2), k % 2 ? -0.01 : 0.01, indeterminate);
+  p->within_limits = false;
   return indeterminate;
 }

@@ -68,7 +68,7 @@ qdot_status qdot_balance_set(qdot_balance *balance, int input, double value, qdo
 }
 
 // Only the forces that are asked for matter.
-static void warn_of_forces(const qdot_balance *balance, qd_problem *problem, qd_pose *pose) {
+static void warn_of_forces(const qdot_balance *balance, qd_problem *problem, const qd_pose *pose) {
   qd_study *s = problem->study;
   qd_exprs used = qd_walk(s->graph, s->work, balance->values, s->model->columns.count, QD_BIT(QD_FORCE));
   if (used.count == 0) return;

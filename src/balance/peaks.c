@@ -85,13 +85,13 @@ static sample find_root(const scan *c, sample a, sample b, double level) {
   return b;
 }
 
-// Where the power has fallen to half, walking away from a peak; NAN if a higher peak comes first.
+// Where the power has fallen to half, walking away from a peak; NAN if it never does.
 static double half_power(const scan *c, sample peak, int from, int step) {
   double level = peak.gain / M_SQRT2;
   sample inner = peak;
   for (int i = from; i >= 0 && i < c->grid.count; i += step) {
     sample outer = c->grid.at[i];
-    if (outer.gain > peak.gain * (1 + FLAT)) return NAN;
+
     if (outer.gain < level) return find_root(c, inner, outer, level).omega;
     inner = outer;
   }

@@ -70,4 +70,4 @@ void qd_problem_accept(qd_problem *problem);
 // Says what is furthest from balance in a pose, as an error that begins with `failure`.
 void qd_report_unbalanced(qd_problem *problem, qd_pose *pose, const char *failure);
 // Which forces of a balanced pose could be others.
-bool *qd_find_indeterminate(qd_problem *problem, qd_pose *pose);
+bool *qd_find_indeterminate(qd_problem *problem, const qd_pose *pose);

@@ -64,12 +64,16 @@ static qdot_response_point point_at(qd_transfer *transfer, const qd_peaks *peaks
   return (qdot_response_point){omega, cabs(h), phase > M_PI - 1e-14 ? -M_PI : phase + 0.0};
 }
 
+static const char *enclosed(qd_arena *arena, const char *unit) {
+  return strpbrk(unit, "*/") ? qd_format(arena, "(%s)", unit) : unit;
+}
+
 static const char *gain_unit(qd_study *s, const qd_input *input, bool is_force) {
   const char *top = s->model->columns.at[0].unit,
              *bottom = is_force ? qd_force_unit(s, input->dim) : input->unit;
   if (!bottom[0]) return qd_keep(s, top);
   if (strcmp(top, bottom) == 0) return "";
-  return qd_format(s->arena, strpbrk(bottom, "*/") ? "%s/(%s)" : "%s/%s", top[0] ? top : "1", bottom);
+  return qd_format(s->arena, "%s/%s", top[0] ? enclosed(s->arena, top) : "1", enclosed(s->arena, bottom));
 }
 
 static void point_out_oddities(qd_study *s, const qd_linear *l, const qd_spectrum *spectrum,

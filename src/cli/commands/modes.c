@@ -111,7 +111,7 @@ const cli_command cli_command_modes = {
     .name = "modes",
     .summary = "linearize, and print the frequencies, damping ratios and shapes",
     .description = "By default it linearizes at the equilibrium nearest to the start.\n",
-    .examples = "qdot modes double_pendulum.qdot\n"
+    .examples = "qdot modes absorber.qdot\n"
                 "qdot modes bicycle.qdot --here --set v=5\n"
                 "qdot modes skydiver.qdot --steady\n",
     .options = options,
