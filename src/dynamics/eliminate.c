@@ -7,7 +7,7 @@ static const double least_row_pivot = 1e-6;      // the solution loses this fact
 
 // Up to SMALL coordinates, forming all of M first may give the shorter code. Past the budget of operations,
 // a numerical factorization is quicker to set up and no slower to run.
-enum { SMALL = 12, LARGE = 300, SMALL_BUDGET = 200000, LARGE_BUDGET = 2000000 };
+enum { SMALL = 12, MODERATE = 50, LARGE = 300, SMALL_BUDGET = 200000, LARGE_BUDGET = 2000000 };
 
 // The velocities' graph, linearized. Vertices are the coordinates, then the rows, then each node that sums
 // several others; any other node is a multiple of a vertex.
@@ -145,6 +145,8 @@ static qd_form starting_form(const network *net) {
   return form;
 }
 
+// Squares are passed down to the coordinates in one sweep. A product of two different sums, as in v.(M v), reaches
+// the diagonal only where both contain a coordinate, which takes the momenta to tell.
 static qd_expr *diagonal_sizes(const network *net, const qd_form *form) {
   qd_graph *g = net->g;
   qd_expr *size = QD_NEW(g->arena, qd_expr, net->n_vertices);
@@ -154,6 +156,17 @@ static qd_expr *diagonal_sizes(const network *net, const qd_form *form) {
       qd_entry term = net->sum[v].at[k];
       size[term.index] = qd_add(g, size[term.index], qd_mul(g, qd_mul(g, term.value, term.value), size[v]));
     }
+    bool has_products = false;
+  for (int e = 0; e < form->edges.count; e++) {
+    qd_edge edge = form->edges.at[e];
+    has_products |= edge.high >= net->n_unknowns && (edge.low < net->problem->n || edge.low >= net->n_unknowns);
+  }
+  for (int j = 0; j < net->problem->n && has_products; j++) {
+    if (net->problem->n > MODERATE && size[j] != QD_ZERO) continue;
+    qd_expr diagonal = qd_partial(g, net->problem->momentum[j], qd_var(g, QD_VELOCITY, j));
+    qd_term_size(g, &diagonal, 1, &diagonal);
+    size[j] = qd_binary(g, QD_OP_MAX, size[j], diagonal);
+  }
   return size;
 }
 

@@ -227,7 +227,7 @@ qdot_program *qd_program_compile(qd_equations *equations, bool interpret, qdot_m
 
   qd_system_form_rows(&s);
   s.solution = qd_eliminate(
-      s.g, &(qd_linear_problem){s.n, s.n_rows, s.lagrangian, s.f, s.rate, s.gamma, s.held,
+      s.g, &(qd_linear_problem){s.n, s.n_rows, s.lagrangian, s.momentum, s.f, s.rate, s.gamma, s.held,
                                 qd_system_variables(&s, QD_MODE, program->modes.mobility, s.n_rows)});
   classify(&s);
   if (s.solution.solved) form_solved_kernels(&s);

@@ -66,8 +66,9 @@ static qd_expr lower_sided(lowering *l, qd_op op, qd_expr a, qd_expr b) {
   side s = side_of(l, a, b == QD_NONE ? QD_ZERO : b);
   if (s.sign == QD_NONE) return QD_NONE;
   qd_expr is_below = qd_binary(g, QD_OP_LESS, s.sign, QD_ZERO);
+  qd_expr is_zero = qd_binary(g, QD_OP_EQUAL, s.sign, QD_ZERO); // within rounding or drift, of either sign
   switch (op) {
-  case QD_OP_ABS: return qd_mul(g, qd_select(g, is_below, qd_int(g, -1), QD_ONE), a);
+  case QD_OP_ABS: return qd_select(g, is_zero, qd_abs(g, a), qd_mul(g, s.sign, a));
   case QD_OP_SIGN: return s.sign;
   case QD_OP_MIN: return qd_select(g, is_below, a, b);
   case QD_OP_MAX: return qd_select(g, qd_binary(g, QD_OP_LESS, QD_ZERO, s.sign), a, b);

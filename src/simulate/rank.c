@@ -27,7 +27,7 @@ void qd_rank_fix(qdot_sim *sim) {
   solver->rank_limit = report->rank;
   sim->rank.dropped_pivot = report->dropped_pivot;
   if (report->rank == report->n_held) return;
-  qd_warn_of_redundancy(sim);
+  if (!sim->rank.is_near_singular) qd_warn_of_redundancy(sim);
   // Until the pivots' rates are known, this may be a singular position that is about to be left.
   sim->caution = sim->rank.is_near_singular ? solver->last_step : 1e-9 * sim->time_scale;
 }
