@@ -66,7 +66,7 @@ typedef struct {
 
 enum { QDOT_NUMBER_SIZE = 32 };
 
-// Writes the fewest digits that read back exactly, in any locale. Returns the length.
+// Writes up to 15 digits, or 17 where it takes more to read back exactly, in any locale. Returns the length.
 QDOT_API int qdot_number_format(double value, char buffer[QDOT_NUMBER_SIZE]);
 
 // Reads "2.5", "10 ms" or "pi/2" into SI. With `like` (a unit such as "s"), a value that has a unit must

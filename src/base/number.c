@@ -17,11 +17,8 @@ double qd_number_parse(const char *text, char **end) {
 
 int qdot_number_format(double value, char buffer[QDOT_NUMBER_SIZE]) {
   locale_t locale = c_locale(), before = uselocale(locale);
-  int length = 0;
-  for (int digits = 15; digits <= 17; digits++) {
-    length = snprintf(buffer, QDOT_NUMBER_SIZE, "%.*g", digits, value + 0.0); // adding zero turns -0 into 0
-    if (digits == 17 || strtod(buffer, NULL) == value) break;
-  }
+  int length = snprintf(buffer, QDOT_NUMBER_SIZE, "%.15g", value + 0.0); // adding zero turns -0 into 0
+  if (strtod(buffer, NULL) != value) length = snprintf(buffer, QDOT_NUMBER_SIZE, "%.17g", value);
   uselocale(before);
   freelocale(locale);
   return length;

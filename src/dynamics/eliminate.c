@@ -145,8 +145,8 @@ static qd_form starting_form(const network *net) {
   return form;
 }
 
-// Squares are passed down to the coordinates in one sweep. A product of two different sums, as in v.(M v), reaches
-// the diagonal only where both contain a coordinate, which takes the momenta to tell.
+// Squares are passed down to the coordinates in one sweep. A product of two different sums, as in v.(M v),
+// reaches the diagonal only where both contain a coordinate, which takes the momenta to tell.
 static qd_expr *diagonal_sizes(const network *net, const qd_form *form) {
   qd_graph *g = net->g;
   qd_expr *size = QD_NEW(g->arena, qd_expr, net->n_vertices);
@@ -156,10 +156,11 @@ static qd_expr *diagonal_sizes(const network *net, const qd_form *form) {
       qd_entry term = net->sum[v].at[k];
       size[term.index] = qd_add(g, size[term.index], qd_mul(g, qd_mul(g, term.value, term.value), size[v]));
     }
-    bool has_products = false;
+  bool has_products = false;
   for (int e = 0; e < form->edges.count; e++) {
     qd_edge edge = form->edges.at[e];
-    has_products |= edge.high >= net->n_unknowns && (edge.low < net->problem->n || edge.low >= net->n_unknowns);
+    has_products |=
+        edge.high >= net->n_unknowns && (edge.low < net->problem->n || edge.low >= net->n_unknowns);
   }
   for (int j = 0; j < net->problem->n && has_products; j++) {
     if (net->problem->n > MODERATE && size[j] != QD_ZERO) continue;

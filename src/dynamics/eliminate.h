@@ -12,7 +12,7 @@ typedef struct {
   int n, n_rows;
   qd_expr lagrangian;
   const qd_expr *momentum; // [n] its gradient
- const qd_expr *f;        // [n]
+  const qd_expr *f;        // [n]
   const qd_expr *rate;     // [n_rows] J is its derivative by the velocities
   const qd_expr *gamma;    // [n_rows]
   const qd_expr *held;     // [n_rows] a row that is not held has no force and no equation
