@@ -15,10 +15,16 @@ static const char oscillator[] = "param m = 1\n param k = 8\n param b = 0.4\n pa
                                  "param unused = 2\n coord x = 1\n kinetic m*x'^2/2\n potential k*x^2/2\n"
                                  "dissipation (b + b2)*x'^2/2 + c*abs(x')^3/3\n";
 
-// A count of 95% of 200 has a standard deviation of 1.5%.
+#ifdef __SANITIZE_ADDRESS__
+enum { TRIALS = 40 };
+#else
+enum { TRIALS = 400 };
+#endif
+
+// The count is binomial, and must be within three and a half standard deviations of 95%.
 static void assert_coverage(experiment *e, const char *const *names, const double *truth,
                             const char *const *matches, int n_rows, channel a, channel b) {
-  enum { TRIALS = 200 };
+  double slack = 3.5 * sqrt(TRIALS * 0.95 * 0.05);
   int held[3] = {0};
   e->options.tolerance = 1e-7;
   for (int trial = 0; trial < TRIALS; trial++) {
@@ -29,7 +35,7 @@ static void assert_coverage(experiment *e, const char *const *names, const doubl
   }
   for (int j = 0; names[j]; j++) {
     print_message("%s: %d of %d\n", names[j], held[j], TRIALS);
-    assert_in_range(held[j], TRIALS * 0.89, TRIALS * 0.99);
+    assert_in_range(held[j], TRIALS * 0.95 - slack, TRIALS * 0.95 + slack);
   }
 }
 
