@@ -220,3 +220,15 @@ double qd_dense_violation(const qd_dense *d, const double *size, int *row) {
   }
   return scale > 0 ? worst / scale : 0;
 }
+
+double qd_dense_contradiction(const qd_dense *d, int *row) {
+  double worst = 0, scale = 0;
+  for (int i = 0; i < d->solver->dense_report.n_held; i++) {
+    int k = d->rows[i];
+    double violation = fabs(d->solver->rows[k].accel) / d->row_norm[k];
+    if (violation > worst) *row = k;
+    worst = fmax(worst, violation);
+    scale = fmax(scale, d->solver->row_sizes[k].accel / d->row_norm[k]);
+  }
+  return scale > 0 ? worst / scale : 0;
+}

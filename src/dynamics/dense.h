@@ -41,6 +41,9 @@ bool qd_dense_solve_inertial(qd_dense *dense, bool same_matrices);
 // How far the held rows' positions are from zero, as a share of the coordinates' `size`, and the worst row.
 double qd_dense_violation(const qd_dense *dense, const double *size, int *row);
 
+// The same for their accelerations, as a share of their terms.
+double qd_dense_contradiction(const qd_dense *dense, int *row);
+
 // massless.c: the velocities and accelerations of the directions without inertia, after an inertial solve.
 struct qd_massless *qd_massless_create(qd_arena *arena, const qdot_program *program);
 qd_solve_result qd_massless_solve(qd_dense *dense);

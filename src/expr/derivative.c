@@ -18,7 +18,7 @@ static bool is_guarded(const qd_graph *g, qd_expr change, int depth) {
 
 // change * factor, with the conditions of `change` kept outermost.
 static qd_expr scale(qd_graph *g, qd_expr change, qd_expr factor, int depth) {
-  if (!qd_has(g, factor, QD_ANY_VAR) || !is_guarded(g, change, depth)) return qd_mul(g, change, factor);
+  if (factor == QD_ONE || !is_guarded(g, change, depth)) return qd_mul(g, change, factor);
   qd_node node = qd_node_of(g, change);
   for (int k = node.op == QD_OP_SELECT; k < qd_op_arity(node.op); k++)
     node.arg[k] = depth > 0 ? scale(g, node.arg[k], factor, depth - 1) : qd_mul(g, node.arg[k], factor);

@@ -12,24 +12,30 @@
 
 static const double singular_pivot = 1e-5, clear_pivot = 1e-3;
 static const double vanishing_pivot = 1e-12; // within a step
-static const double worst_violation = 1e-6;
+static const double worst_violation = 1e-6, worst_contradiction = 1e-2;
 
 void qd_rank_release(qdot_sim *sim) {
   sim->solver->rank_limit = INT_MAX;
   sim->solver->rank_threshold = sim->rank.is_near_singular ? singular_pivot : QD_RANK_THRESHOLD;
 }
 
-void qd_rank_fix(qdot_sim *sim) {
+qdot_status qd_rank_fix(qdot_sim *sim) {
   qd_solver *solver = sim->solver;
   const qd_dense_report *report = &solver->dense_report;
   solver->rank_threshold = vanishing_pivot;
-  if (!report->is_used) return;
+  if (!report->is_used) return QDOT_OK;
   solver->rank_limit = report->rank;
   sim->rank.dropped_pivot = report->dropped_pivot;
-  if (report->rank == report->n_held) return;
+  if (report->rank == report->n_held) return QDOT_OK;
+  // Where branches cross, the row that is let go still holds; at the end of a link's travel it does not.
+  int row = 0;
+  qd_solver_run(solver, QD_K_ROWS);
+  qd_solver_run(solver, QD_K_SIZES);
+  if (qd_dense_contradiction(solver->dense, &row) > worst_contradiction) return qd_fail_jam(sim, row);
   if (!sim->rank.is_near_singular) qd_warn_of_redundancy(sim);
   // Until the pivots' rates are known, this may be a singular position that is about to be left.
   sim->caution = sim->rank.is_near_singular ? solver->last_step : 1e-9 * sim->time_scale;
+ return QDOT_OK;
 }
 
 qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed) {

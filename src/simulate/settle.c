@@ -217,7 +217,7 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
     QD_TRY(settle_round(sim, &has_fired));
   }
   if (is_start) QD_TRY(check_determined(sim));
-  qd_rank_fix(sim);
+  QD_TRY(qd_rank_fix(sim));
   set_bounds(sim);
   sim->next_clock = qd_events_next_clock(sim);
   sim->longest_step = INFINITY;

@@ -238,7 +238,7 @@ static inline double qd_corrected(double x, double change) {
 
 // Lets the solver judge the rank while a mode is decided, and then keeps it to what it found.
 void qd_rank_release(qdot_sim *sim);
-void qd_rank_fix(qdot_sim *sim);
+qdot_status qd_rank_fix(qdot_sim *sim);
 // After a step: whether a singular position is being entered or left.
 qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed);
 
