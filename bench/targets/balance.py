@@ -1,6 +1,6 @@
 """The 300 modes of a beaded string.
 
-qdot is timed as a whole command, from the model file. Python is timed as a whole command too: it imports SciPy
+qdot is timed as a whole command, from the model file. So is Python: it imports SciPy
 and calls eigh on ready-made matrices, and prints nothing. Each time is the best of five.
 """
 

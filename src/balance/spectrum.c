@@ -5,11 +5,11 @@
 #include <float.h>
 #include <stdlib.h>
 
-void qd_add_mode(qd_eigenproblem *e, double complex value, const double *real, const double *imaginary,
+void qd_add_mode(qd_eigenproblem *problem, double complex value, const double *real, const double *imaginary,
                  int count) {
-  double complex *shape = QD_NEW(e->arena, double complex, e->linear->size);
+  double complex *shape = QD_NEW(problem->arena, double complex, problem->linear->size);
   for (int j = 0; j < count; j++) shape[j] = CMPLX(real[j], imaginary ? imaginary[j] : 0);
-  QD_PUSH(e->arena, e->spectrum->modes, (qd_eigenmode){value, shape});
+  QD_PUSH(problem->arena, problem->spectrum->modes, (qd_eigenmode){value, shape});
 }
 
 // Replaces X by inverse(L) X, for a Cholesky factor L.
