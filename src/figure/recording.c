@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/message.h"
+#include "dynamics/program.h"
 
 enum {
   FEWEST_FRAMES = 1000,
@@ -146,7 +146,6 @@ static qdot_status take_frames(recorder *r, int most_frames, qdot_messages *mess
   int looks_a_frame = 1 + (int)(fmin(LOOKS_A_STEP * (double)info->steps, MOST_LOOKS) / frames);
   int n_looks = frames * looks_a_frame;
   bool switches_fit = r->switches.count <= most_frames / 2;
-  r->out->resolved = info->steps <= 3 * (int64_t)frames;
 
   qdot_status status = qdot_sim_start(r->sim, NULL);
   if (status == QDOT_OK) status = look(r, messages);
@@ -159,6 +158,15 @@ static qdot_status take_frames(recorder *r, int most_frames, qdot_messages *mess
     if (status == QDOT_OK && i % looks_a_frame == 0) keep_frame(r);
   }
   return status;
+}
+
+// Many steps to a frame do not matter where the coordinates and velocities seldom turn round between two.
+static bool is_resolved(const qd_recording *recording, int n_coordinates) {
+  int frames = recording->times.count;
+  if (recording->info.steps <= 3 * (int64_t)frames) return true;
+  for (int c = 1; c <= 2 * n_coordinates; c++)
+    if (recording->histories[c].peaks.count > frames / 6) return false;
+  return true;
 }
 
 static void free_sim(void *sim) { qdot_sim_free(sim); }
@@ -199,6 +207,7 @@ qdot_status qd_record(qd_arena *arena, const qdot_program *program, const qdot_p
   qdot_status run = survey(&r, messages);
   if (run != QDOT_OK && run != QDOT_NO_SOLUTION) return run;
   status = take_frames(&r, most_frames, run == QDOT_OK ? messages : NULL);
+  recording->resolved = is_resolved(recording, program->n);
   return status == QDOT_OK ? run : status;
 }
 

@@ -7,7 +7,8 @@
 #include "expr/walk.h"
 #include "report/reporter.h"
 
-// Past these numbers of coordinates the searches would take longer than all the rest.
+// Past these numbers of coordinates the searches would take longer than all the rest. With dry friction,
+// equilibria fill whole regions, so they are sought along one coordinate only.
 enum { MOST_FOR_EQUILIBRIA = 3, MOST_FOR_MODES = 60 };
 enum { MOST_EQUILIBRIA = 16, MOST_MODES = 10, MOST_ANIMATED = 6, POSES = 25, CURVE_PIECES = 400 };
 
@@ -73,7 +74,8 @@ static void free_equilibria(void *equilibria) { qdot_equilibria_free(equilibria)
 
 static const qdot_equilibria *describe_equilibria(qd_reporter *r, const qd_section *section) {
   qdot_equilibria *found = NULL;
-  if (!qd_section_fits(r, section, MOST_FOR_EQUILIBRIA, "equilibria")) return NULL;
+  int most = r->model->frictions.count > 0 ? 1 : MOST_FOR_EQUILIBRIA;
+  if (!qd_section_fits(r, section, most, "equilibria")) return NULL;
   if (!qd_section_check(r, section, qdot_equilibria_find(r->loaded, NULL, 0, &found, section->messages)))
     return NULL;
   qd_arena_defer(r->arena, free_equilibria, found);

@@ -6,7 +6,7 @@
 #include "report/reporter.h"
 
 // More would take long to work out and to set, and nobody would read it.
-enum { MOST_COORDINATES = 10, MOST_LATEX = 100000 };
+enum { MOST_COORDINATES = 10, MOST_LATEX = 24000 };
 
 static void free_derivation(void *derivation) { qdot_derivation_free(derivation); }
 
@@ -37,11 +37,13 @@ void qd_describe_derivation(qd_reporter *r) {
 
   size_t length = 0;
   for (int s = 0; s < derivation->n_sections; s++) {
-    length += latex_length(&derivation->sections[s]);
-    if (length > MOST_LATEX) {
-      qd_section_note(r, &section, "The rest is too long for a page; qdot derive --steps gives it.");
-      return;
+    const qdot_section *step = &derivation->sections[s];
+    if (length + latex_length(step) > MOST_LATEX) {
+      qd_section_note(r, &section,
+                      qd_format(r->arena, "\"%s\" is too long for a page; qdot derive --steps gives it.", step->title));
+      continue;
     }
-    describe_step(r, &derivation->sections[s], section.items);
+    length += latex_length(step);
+    describe_step(r, step, section.items);
   }
 }

@@ -95,15 +95,12 @@ static void describe_body(qd_scene *s, int b, json_t *list) {
 
 // A body that its geometry gives no carrier may still name one.
 static void settle_parent(qd_scene *s, qd_actor *actor) {
-  if (actor->parent >= 0) {
-    qd_put(s->r, actor->json, "parent", json_integer(actor->parent));
-    return;
-  }
-  for (int t = 0; t < actor->ties.count; t++) {
+  for (int t = 0; actor->joint.size == 0 && t < actor->ties.count; t++) {
     int named = actor->ties.at[t].shift / 3;
     if (named >= s->n_detailed || s->actors[named].rank > actor->rank) continue;
     if (actor->parent < 0 || s->actors[named].rank > s->actors[actor->parent].rank) actor->parent = named;
   }
+  if (actor->parent >= 0) qd_put(s->r, actor->json, "parent", json_integer(actor->parent));
 }
 
 static bool is_spatial(const qd_model *model) {

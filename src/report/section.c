@@ -36,8 +36,6 @@ bool qd_section_check(qd_reporter *r, const qd_section *section, qdot_status sta
 
 bool qd_section_fits(qd_reporter *r, const qd_section *section, int most_coordinates, const char *command) {
   if (r->model->coords.count <= most_coordinates) return true;
-  qd_section_note(r, section,
-                  qd_format(r->arena, "Left out for a model with more than %d coordinates; run qdot %s.",
-                            most_coordinates, command));
+  qd_section_note(r, section, qd_format(r->arena, "Left out for a model of this size; run qdot %s.", command));
   return false;
 }

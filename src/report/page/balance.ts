@@ -4,7 +4,7 @@ import type { ChartSpec, Curve } from "./chart/spec";
 import { Clip, search } from "./clip";
 import type { Equilibrium, Mode, Report } from "./data";
 import { type Child, card, html, note, select, table } from "./dom";
-import { axisTitle, formatLike, formatNumber } from "./format";
+import { axisTitle, formatLike, formatNumber, sentence } from "./format";
 import { Player, playButton } from "./player";
 import { profile, siUnit } from "./plots";
 import { Stage } from "./scene/stage";
@@ -67,7 +67,12 @@ export function equilibriumCards(report: Report, player: Player, withCurve: bool
   const rows = items.map((each) => [each.stability, ...cells(each)]);
   const curve = withCurve ? potentialChart(report, "Potential energy") : undefined;
   return [
-    card("Equilibria", [], rows.length > 0 && table(["", ...headings], rows), ...notes.map(note)),
+    card(
+      "Equilibria",
+      [],
+      rows.length > 0 && table(["", ...headings], rows),
+      ...notes.map(sentence).map(note),
+    ),
     curve && chartCard(curve, player),
   ];
 }
@@ -147,7 +152,7 @@ export function modeCards(report: Report): Child[] {
     ...(withShapes ? mode.shape.map((entry) => formatLike(entry, 1)) : []),
   ]);
   return [
-    card("Modes", [], rows.length > 0 && table(headings, rows), ...notes.map(note)),
+    card("Modes", [], rows.length > 0 && table(headings, rows), ...notes.map(sentence).map(note)),
     modeViewer(report),
   ];
 }

@@ -68,10 +68,13 @@ export class Clip {
     this.resolved = packed.resolved;
     const last = this.times.length - 1;
     this.span = [this.times[0], this.times[last]];
-    const count = Math.min(last + 1, 211);
-    this.samples = indices(count).map(
-      (i) => new Instant(this, Math.round((last * i) / Math.max(count - 1, 1))),
-    );
+    this.samples = this.samplesTo(last);
+  }
+
+  /** A prime number of them, so that they do not keep step with a periodic motion. */
+  samplesTo(last: number): Instant[] {
+    const count = Math.min(last, 211);
+    return indices(count + 1).map((i) => new Instant(this, Math.round((last * i) / Math.max(count, 1))));
   }
 
   get start(): Instant {

@@ -42,6 +42,9 @@ export function formatUnit(unit: string): string {
 export const formatName = (name: string): string => name.replace(/''/g, "″").replace(/'/g, "′");
 export const withUnit = (text: string, unit: string): string => (unit ? `${text} ${formatUnit(unit)}` : text);
 
+export const sentence = (text: string): string =>
+  text.charAt(0).toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+
 export function axisTitle(name: string, unit: string): string {
   return unit ? `${formatName(name)} [${formatUnit(unit)}]` : formatName(name);
 }

@@ -8,10 +8,10 @@ import { siUnit } from "./plots";
 import { drawBody } from "./scene/bodies";
 import { Camera } from "./scene/camera";
 import { Pen, Sheet } from "./scene/pen";
-import { outerRadius } from "./scene/shapes";
+import { type Shape, outerRadius, visualCentre } from "./scene/shapes";
 import { type Stage, drawAxes } from "./scene/stage";
 import { arrow, scaleBar, turningArrow } from "./scene/symbols";
-import { type Vec, ZERO, add, distance, dot, flat, norm, quarterTurn, rangeOf, unit } from "./vector";
+import { type Vec, ZERO, add, distance, dot, flat, norm, quarterTurn, rangeOf, sub, unit } from "./vector";
 
 /** For each kind of force: what it is called without a name of its own, and its class in the style sheet. */
 const KINDS: Record<Cause["kind"], [string, string]> = {
@@ -35,6 +35,9 @@ const KINDS: Record<Cause["kind"], [string, string]> = {
   support: ["support", "holding"],
   carried: ["from", "joint"],
 };
+
+/** How much of the diagram a body takes. A particle is small, so that short arrows stand out from it. */
+const BODY_SHARES: Partial<Record<Shape["kind"], number>> = { ball: 0.11, block: 0.2, bar: 0.62 };
 
 /** A force is called by its kind, and by its name as well where the kind would not tell it from another. */
 function titleOf(cause: Cause, all: Cause[], now: Instant): string {
@@ -64,9 +67,17 @@ class Loading {
   }
 }
 
+/** The largest scale at which an arrow's tip stays within `room` of the middle, across and down. */
+function largestScale(pen: Pen, force: Force, now: Instant, room: number): number {
+  const tail = sub(pen.at(now.point(force.at)), pen.camera.pixel);
+  const vector = pen.camera.direction(now.point(force.vector));
+  return Math.min(...[0, 1].map((k) => (room - tail[k] * Math.sign(vector[k])) / Math.abs(vector[k])));
+}
+
 class Diagram {
   readonly sheet = new Sheet("free-body", "Free-body diagram", () => this.draw());
-  readonly rows = html("tbody");
+  readonly table = html("div");
+  private readonly rows = html("tbody");
   private index = 0;
   private loading: Loading;
   private readonly forceUnit: string;
@@ -80,6 +91,12 @@ class Diagram {
   ) {
     this.forceUnit = siUnit(report, "N");
     this.momentUnit = siUnit(report, "N*m");
+    const axes = ["x", "y", "z"].slice(0, report.scene.spatial ? 3 : 2);
+    const headings = ["", ...[...axes, "size"].map((name) => axisTitle(name, this.forceUnit))];
+    this.table.append(
+      html("table", { class: "forces" }, html("thead", {}, row(headings, "th")), this.rows),
+      note("With the inertia force −ma, the forces sum to zero."),
+    );
     this.index = first;
     this.loading = new Loading(this.body, player);
     stage.viewpoint.control(this.sheet.element);
@@ -157,6 +174,7 @@ class Diagram {
       return row([name, ...components(vector), formatLike(norm(vector), size)]);
     });
     const sum = forces.reduce((total, force) => add(total, now.point(force.vector)), ZERO);
+    this.table.hidden = forces.length === 0;
     this.rows.replaceChildren(...rows, row(["sum", ...components(sum), ""]));
   }
 
@@ -170,16 +188,18 @@ class Diagram {
     if (!this.sheet.size) return;
 
     const [width, height] = this.sheet.size;
-    const room = Math.min(width, height) / 2 - 22;
+    const room = Math.min(width, height) / 2 - 20;
     const shape = this.stage.plan.shapes[this.index];
-    const bodyRadius =
-      room * (this.body.axes ? (shape.kind === "bar" ? 0.55 : 0.36) : shape.kind === "block" ? 0.3 : 0.15);
+    const bodyRadius = room * (BODY_SHARES[shape.kind] ?? 0.36);
     const centre = now.point(this.body.position);
     const arms = this.loading.forces.map((force) => distance(now.point(force.at), centre));
-    const scale = bodyRadius / Math.max(outerRadius(shape), ...arms);
+    const scale = bodyRadius / Math.max(outerRadius(shape) - norm(visualCentre(shape)), ...arms);
     const pen = new Pen(new Camera(this.stage.viewpoint, scale, centre, [width / 2, height / 2, 0]));
-    const pixelsPerUnit = (room - Math.max(0, ...arms) * scale * 0.8) / size;
-    drawBody(pen, this.body, shape, centre, now);
+    const pixelsPerUnit = Math.min(
+      room / size,
+      ...this.loading.forces.map((force) => largestScale(pen, force, now, room)),
+    );
+    drawBody(pen, this.body, shape, sub(centre, visualCentre(shape)), now);
     this.drawForces(pen, now, pixelsPerUnit);
     this.drawCouples(pen, now, shape.kind === "bar" ? 24 : bodyRadius + 10);
     drawAxes(pen, this.sheet.size);
@@ -189,7 +209,7 @@ class Diagram {
 }
 
 export function freeBodyCard(report: Report, player: Player, stage: Stage): HTMLElement | undefined {
-  const { bodies, spatial } = report.scene;
+  const { bodies } = report.scene;
   const choices = [...bodies.keys()].filter(
     (index) => bodies[index].forces.length + bodies[index].couples.length > 0,
   );
@@ -200,15 +220,10 @@ export function freeBodyCard(report: Report, player: Player, stage: Stage): HTML
     choices.map((index) => bodies[index].label),
     (choice) => diagram.choose(choices[choice]),
   );
-  const unitName = siUnit(report, "N");
-  const headings = ["", ...["x", "y", "z"].slice(0, spatial ? 3 : 2), "size"].map(
-    (name) => name && axisTitle(name, unitName),
-  );
   return card(
     choices.length > 1 ? "Free body" : `Free body: ${bodies[choices[0]].label}`,
     [choices.length > 1 && menu],
     diagram.sheet.element,
-    html("table", { class: "forces" }, html("thead", {}, row(headings, "th")), diagram.rows),
-    note("With the inertia force −ma, the forces sum to zero."),
+    diagram.table,
   );
 }

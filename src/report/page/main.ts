@@ -3,7 +3,7 @@ import { equilibriumCards, modeCards, potentialChart } from "./balance";
 import { chartCard } from "./chart/chart";
 import { Clip } from "./clip";
 import type { Report } from "./data";
-import { type Child, card, html, note } from "./dom";
+import { type Child, card, html, note, select } from "./dom";
 import { freeBodyCard } from "./free_body";
 import { Player, transport } from "./player";
 import { plotCards, portrait, profile, siUnit } from "./plots";
@@ -21,21 +21,46 @@ function mechanism(report: Report, player: Player): Child[] {
   return [animation, freeBodyCard(report, player, stage)];
 }
 
+/** The plane of two coordinates, with menus for them if there are more. */
+function coordinatePlane(report: Report, player: Player, title: string): HTMLElement {
+  const { coordinates } = report;
+  const holder = html("div");
+  const chosen = [0, 1];
+  const names = coordinates.map(({ name }) => name);
+  const menus = ["Across", "Upward"].map((label, k) => {
+    const menu = select(label, names, (index) => {
+      chosen[k] = index;
+      draw();
+      menu.focus();
+    });
+    menu.selectedIndex = k;
+    return menu;
+  });
+  const draw = (): void => {
+    const [x, y] = chosen.map((index) => coordinates[index]);
+    holder.replaceChildren(chartCard(portrait(player.clip, title, x, y, [y]), player));
+    if (coordinates.length > 2)
+      holder.querySelector(".legend")?.append(html("li", {}, menus[1], " against ", menus[0]));
+  };
+  draw();
+  return holder;
+}
+
 /** A model without bodies is a point that moves among its coordinates. */
 function configurationSpace(report: Report, player: Player): Child[] {
   const { coordinates, velocities } = report;
   const title = "Configuration space";
   if (coordinates.length === 0) return [];
-  if (coordinates.length > 2) return [chartCard(profile(report, player.clip, title), player)];
-  const upright = coordinates[1] ?? velocities[0];
-  const plane = portrait(
-    player.clip,
-    coordinates.length > 1 ? title : "Phase plane",
-    coordinates[0],
-    upright,
-    [upright],
-  );
-  return [chartCard(potentialChart(report, title) ?? plane, player)];
+  if (coordinates.length === 1) {
+    const phasePlane = portrait(player.clip, "Phase plane", coordinates[0], velocities[0], velocities);
+    return [chartCard(potentialChart(report, title) ?? phasePlane, player)];
+  }
+  const formARow = coordinates.length > 3 && coordinates.every(({ unit }) => unit === coordinates[0].unit);
+  return [
+    formARow
+      ? chartCard(profile(report, player.clip, title), player)
+      : coordinatePlane(report, player, title),
+  ];
 }
 
 function section(title: string, ...content: Child[]): HTMLElement {

@@ -29,7 +29,8 @@ function summaryOf(report: Report): string {
   // A first line that is a heading of its own gets a full stop.
   if (lines.length > 1 && /[\p{L}\p{N})]$/u.test(lines[0]) && /^\p{Lu}\p{Ll}/u.test(lines[1]))
     lines[0] += ".";
-  return lines.join(" ");
+  // A last sentence that ends in a colon leads to what is not shown here.
+  return lines.join(" ").replace(/(?<=[.!?]) [^.!?]*:$/, "");
 }
 
 export function heading(report: Report): HTMLElement {

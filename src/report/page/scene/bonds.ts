@@ -69,19 +69,47 @@ function standOff(plan: Plan, grip: Grip, normal: Vec): number {
     : 0;
 }
 
+/** How far along a line in the plane the other contacts' lines cross it: where a wall meets the floor. */
+function cornersOf(plan: Plan, own: Bond, along: Vec, normal: Vec, level: number): number[] {
+  const { survey } = plan;
+  return survey.scene.bonds.flatMap((bond) => {
+    const other =
+      bond !== own &&
+      bond.kind === "contact" &&
+      bond.grips.length === 1 &&
+      survey.steadyDirection(bond.grips[0].direction);
+    if (!other || Math.abs(dot(other, along)) < 0.2) return [];
+    const { point } = touchOf(plan, bond, bond.grips[0])(survey.clip.start);
+    return [
+      (dot(point, other) - standOff(plan, bond.grips[0], other) - level * dot(normal, other)) /
+        dot(along, other),
+    ];
+  });
+}
+
 function planeProp(plan: Plan, bond: Bond, grip: Grip, normal: Vec): Prop {
   const { survey } = plan;
   const touch = touchOf(plan, bond, grip);
   const isContact = bond.kind === "contact";
   const depth = isContact ? standOff(plan, grip, normal) : 0;
-  const path = survey.over((now) => touch(now).point);
+  const path = survey.throughout((now) => touch(now).point);
   const margin = 0.12 * survey.size + depth;
   const across = survey.scene.spatial
     ? unit(cross(normal, Math.abs(normal[1]) < 0.9 ? Y : X))
     : quarterTurn(normal);
   const [first, second] = [across, cross(normal, across)].map((axis) => {
     const [low, high] = rangeAlong(path, axis);
-    return [times(axis, low - margin), times(axis, high + margin)];
+    const corners =
+      isContact && !survey.scene.spatial
+        ? cornersOf(plan, bond, axis, normal, dot(path[0], normal) - depth)
+        : [];
+    const near = (distances: number[]): number =>
+      Math.min(...distances.filter((gap) => gap > -1e-3 * survey.size && gap < survey.size));
+    const [before, beyond] = [near(corners.map((at) => low - at)), near(corners.map((at) => at - high))];
+    return [
+      times(axis, low - (before < Infinity ? before : margin)),
+      times(axis, high + (beyond < Infinity ? beyond : margin)),
+    ];
   });
   const corners = survey.scene.spatial
     ? [add(first[0], second[0]), add(first[1], second[0]), add(first[1], second[1]), add(first[0], second[1])]
@@ -110,13 +138,17 @@ function curvedProps(plan: Plan, bond: Bond, grip: Grip): Prop[] {
   const gaps = survey.over((now) => now.value(bond.gap));
   const close = touches.filter((_, i) => gaps[i] < 0.02 * survey.size);
   const sphere = fitSphere(touches) ?? (close.length > 2 ? fitSphere(close) : undefined);
-  if (sphere && bond.kind === "constraint") {
+  if (
+    sphere &&
+    bond.kind === "constraint" &&
+    !/^(bead|ring|collar)/.test(survey.scene.bodies[grip.body].name)
+  ) {
     const [centre, end] = [() => sphere.centre, survey.gripped(grip)];
     return [hingeProp(plan, centre, end), rodProp(centre, end), pinProp(centre)];
   }
   const depth = bond.kind === "contact" ? standOff(plan, grip, touches[0].normal) : 0;
   if (!sphere) {
-    const path = touches.map(({ point, normal }) => add(point, normal, -depth));
+    const path = (close.length > 2 ? close : touches).map(({ point, normal }) => add(point, normal, -depth));
     return [
       propThrough(
         () => path,
@@ -131,6 +163,7 @@ function curvedProps(plan: Plan, bond: Bond, grip: Grip): Prop[] {
       () => outline,
       (pen, places) => {
         if (survey.scene.spatial) pen.circle(pen.at(sphere.centre), radius * pen.camera.scale, "faint sheet");
+        else if (bond.kind === "constraint") pen.line(places, "rail");
         else ground(pen, places, -Math.sign(sphere.radius));
       },
     ),

@@ -1,5 +1,6 @@
 // From the scene's metres to the screen's pixels. The view is orthographic, so lengths keep one scale.
 import {
+  type Range,
   type Vec,
   X,
   Y,
@@ -8,11 +9,9 @@ import {
   add,
   clamp,
   cross,
-  distance,
   dot,
   middle,
   rangeAlong,
-  rangeOf,
   sub,
   times,
   unit,
@@ -25,7 +24,7 @@ export class Viewpoint {
   up = Y;
   readonly listeners: (() => void)[] = [];
   private azimuth = 0.6;
-  private elevation = 0.35;
+  private elevation = 0.28;
 
   /** `vertical` is given for a scene in space. */
   constructor(readonly vertical?: Vec) {
@@ -78,7 +77,7 @@ export class Viewpoint {
 }
 
 export class Camera {
-  /** The point `centre` of the scene appears at the pixel `middle`. */
+  /** The point `centre` of the scene appears at `pixel`. */
   constructor(
     readonly viewpoint: Viewpoint,
     readonly scale = 1,
@@ -97,17 +96,36 @@ export class Camera {
   }
 }
 
-/** In space the scale suits every direction of view, so that turning does not change it. */
-export function fitCamera(
-  viewpoint: Viewpoint,
-  points: Vec[],
-  size: [number, number],
-  margin: number,
-): Camera {
-  const [xs, ys, zs] = [X, Y, Z].map((axis) => rangeAlong(points, axis));
-  const centre: Vec = [middle(xs), middle(ys), middle(zs)];
-  const diameter = 2 * rangeOf(points.map((point) => distance(point, centre)))[1];
-  const extents = viewpoint.vertical ? [0.92 * diameter, 0.92 * diameter] : [width(xs), width(ys)];
-  const scale = Math.min(...extents.map((extent, k) => (size[k] - 2 * margin) / extent));
-  return new Camera(viewpoint, Number.isFinite(scale) ? scale : 1, centre, [size[0] / 2, size[1] / 2, 0]);
+/** A box, by its ranges along x, y and z. */
+export type Bounds = Range[];
+
+export const boundsOf = (points: Vec[]): Bounds => [X, Y, Z].map((axis) => rangeAlong(points, axis));
+
+/** The view moved, or else widened, just enough to hold the bodies. */
+export function following(view: Bounds, bodies: Bounds): Bounds {
+  return view.map((range, k) => {
+    const [low, high] = bodies[k];
+    const span = Math.max(width(range), high - low);
+    const start = clamp(range[0], high - span, low);
+    return [start, start + span];
+  });
+}
+
+/**
+ * It shows the view, and no less than `least` across. In space the scale suits every direction that the
+ * scene can be seen from level, so that turning does not change it.
+ */
+export function fitCamera(viewpoint: Viewpoint, view: Bounds, least: number, size: [number, number]): Camera {
+  const margin = 36;
+  const sides: Vec = [width(view[0]), width(view[1]), width(view[2])];
+  const height = Math.abs(dot(sides, viewpoint.vertical ?? Y));
+  const across = Math.sqrt(Math.max(0, dot(sides, sides) - height ** 2));
+  const extents = viewpoint.vertical ? [0.85 * across, Math.hypot(height, 0.45 * across)] : sides;
+  const scale = Math.min(...size.map((pixels, k) => (pixels - 2 * margin) / Math.max(extents[k], least)));
+  return new Camera(
+    viewpoint,
+    scale,
+    [middle(view[0]), middle(view[1]), middle(view[2])],
+    [size[0] / 2, size[1] / 2, 0],
+  );
 }

@@ -61,7 +61,7 @@ function lineEnds(plan: Plan, guide: Guide, margin: number): Moving<Vec[]> {
   const point = survey.placed(guide.point, guide.body);
   const along: Moving<Vec> = (now) => unit(now.point(guide.tangent));
   const lengthTo = (to: Moving<Vec>): number[] =>
-    survey.over((now) => dot(sub(to(now), base(now)), along(now)));
+    survey.throughout((now) => dot(sub(to(now), base(now)), along(now)));
   const [low, high] = rangeOf(lengthTo(point));
   const turns = !survey.steadyDirection(guide.tangent);
   const lengths = rangeOf([
@@ -82,7 +82,7 @@ function drawBelt(pen: Pen, ends: Vec[], facing: Vec, travel: number): void {
   const along = unit(sub(ends[1], ends[0]));
   const length = distance(ends[0], ends[1]);
   const marks: Vec[][] = [];
-  for (let at = ((travel % 24) + 24) % 24; at < length; at += 24) {
+  for (let at = ((travel % 24) + 24) % 24; at < Math.min(length, 3000); at += 24) {
     const mark = add(ends[0], along, at);
     marks.push([mark, add(mark, inward, -5)]);
   }
@@ -211,12 +211,19 @@ export function linkProps(plan: Plan): { under: Prop[]; over: Prop[] } {
   for (const link of survey.scene.links) {
     const [from, to] = [link.from, link.to].map((ref) => survey.placed(ref, link.body));
     if (link.grounded) under.unshift(hingeProp(plan, from, to));
-    under.push(rodProp(from, to));
+    (link.body < 0 ? over : under).push(rodProp(from, to));
     const parent = survey.scene.bodies[link.body]?.parent;
     if (parent === undefined || plan.shapes[parent].kind !== "ball") over.push(pinProp(from));
   }
   const fixedBodies = survey.scene.bodies.filter(
-    (body) => body.axes && survey.steady((now) => now.point(body.position)),
+    (body, index) =>
+      body.axes &&
+      survey.steady((now) => now.point(body.position)) &&
+      [
+        ...survey.scene.links,
+        ...survey.scene.guides,
+        ...survey.scene.bonds.flatMap((bond) => bond.grips),
+      ].every((holder) => holder.body !== index),
   );
   const pins = [...survey.scene.pins, ...fixedBodies.map((body) => ({ at: body.position, grounded: true }))];
   for (const { at, grounded } of pins) {

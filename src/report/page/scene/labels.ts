@@ -11,9 +11,11 @@ export interface Label {
   /** How far from the anchor it begins, and the angle on the screen at which it would like to be. */
   clearance: number;
   angle: number;
+  /** It is placed first, and never gives way. */
+  fixed?: boolean;
 }
 
-interface Box {
+export interface Box {
   centre: Vec;
   halfWidth: number;
   halfHeight: number;
@@ -45,8 +47,8 @@ function touches(box: Box, point: Vec, halfWidth = 0, halfHeight = 0): boolean {
 export class Labeller {
   private readonly chosen = new Map<string, number>();
 
-  /** Returns each label's centre. `ink` holds points along the drawing's lines. */
-  place(labels: Label[], ink: Vec[], [width, height]: [number, number]): Vec[] {
+  /** `ink` holds points along the drawing's lines. */
+  place(labels: Label[], ink: Vec[], [width, height]: [number, number]): Box[] {
     const placed: Box[] = [];
     for (const label of labels) {
       const halfWidth = textWidth(label.text) / 2 + 2;
@@ -63,12 +65,14 @@ export class Labeller {
         );
         const covered = near.filter((point) => touches(box, point));
         const kept = this.chosen.get(label.key) === candidate ? 1.5 : 0;
-        return 1000 * clashes.length + 50 * beyond + 4 * covered.length + Math.abs(turn) + extra / 5 - kept;
+        return (
+          1000 * clashes.length + 50 * beyond + 4 * covered.length + 2.5 * Math.abs(turn) + extra / 5 - kept
+        );
       });
-      const best = costs.indexOf(Math.min(...costs));
+      const best = label.fixed ? 0 : costs.indexOf(Math.min(...costs));
       this.chosen.set(label.key, best);
       placed.push(boxAt(label, halfWidth, best));
     }
-    return placed.map((box) => box.centre);
+    return placed;
   }
 }

@@ -1,8 +1,8 @@
 // Drawing one frame. A pen collects strokes and labels, and a sheet puts them on the page.
 import { FONT_SIZE, onResize, setAttributes, svg } from "../dom";
-import { type Vec, distance, flat, mean, mix } from "../vector";
+import { type Vec, clamp, distance, flat, mean, mix } from "../vector";
 import type { Camera } from "./camera";
-import { type Label, Labeller } from "./labels";
+import { type Box, type Label, Labeller } from "./labels";
 
 interface Stroke {
   d: string;
@@ -82,6 +82,22 @@ export class Pen {
   }
 }
 
+/** A label that had to move away gets a line back to what it names. */
+function drawLabel(
+  { text, style, anchor, clearance }: Label,
+  { centre, halfWidth, halfHeight }: Box,
+): SVGElement[] {
+  const [x, y] = centre;
+  const nearest: Vec = [
+    clamp(anchor[0], x - halfWidth, x + halfWidth),
+    clamp(anchor[1], y - halfHeight, y + halfHeight),
+    0,
+  ];
+  const drawn = svg("text", { class: style, x, y: y + FONT_SIZE / 3, "text-anchor": "middle" }, text);
+  if (distance(flat(anchor), nearest) < clearance + 14) return [drawn];
+  return [svg("path", { class: `leader ${style}`, d: `M${place(anchor)}L${place(nearest)}` }), drawn];
+}
+
 export class Sheet {
   readonly element: SVGSVGElement;
   size?: [number, number];
@@ -113,15 +129,8 @@ export class Sheet {
       setAttributes(this.paths.children[i], { d, class: style, "data-name": name }),
     );
 
-    const centres = this.labeller.place(labels, pen.ink, this.size);
-    this.texts.replaceChildren(
-      ...labels.map(({ text, style }, i) =>
-        svg(
-          "text",
-          { class: style, x: centres[i][0], y: centres[i][1] + FONT_SIZE / 3, "text-anchor": "middle" },
-          text,
-        ),
-      ),
-    );
+    labels.sort((a, b) => Number(!!b.fixed) - Number(!!a.fixed));
+    const boxes = this.labeller.place(labels, pen.ink, this.size);
+    this.texts.replaceChildren(...labels.flatMap((label, i) => drawLabel(label, boxes[i])));
   }
 }

@@ -12,6 +12,8 @@ import {
   distance,
   dot,
   hull,
+  mean,
+  middle,
   norm,
   quarterTurn,
   rangeAlong,
@@ -57,6 +59,11 @@ export function outerRadius(shape: Shape): number {
   return "outline" in shape ? rangeOf(shape.outline.map(norm))[1] : norm(shape.halves);
 }
 
+/** The middle of a particle's drawing. A wedge is drawn round its guide, wherever its position is. */
+export function visualCentre(shape: Shape): Vec {
+  return shape.kind === "block" ? mean(shape.outline) : ZERO;
+}
+
 // ---- Particles ----
 
 /** Where a contact keeps two particles' centres apart, their radii fill the distance. */
@@ -79,7 +86,8 @@ function particleRadius(survey: Survey, body: Body): number {
   const links = scene.links.map((link) => distance(clip.start.point(link.from), clip.start.point(link.to)));
   const shortest = rangeOf(links.filter((length) => length > 0.002 * size))[0];
   const crowding = Math.min(1, Math.sqrt(8 / scene.bodies.length));
-  return share * Math.min(0.045 * size * crowding, 0.3 * shortest);
+  const isFree = scene.links.length + scene.guides.length + scene.springs.length + scene.bonds.length === 0;
+  return share * Math.min((isFree ? 0.022 : 0.045) * size * crowding, 0.3 * shortest);
 }
 
 function particleShape(survey: Survey, body: Body, index: number): Shape {
@@ -109,9 +117,14 @@ function carrierShape(survey: Survey, guide: Guide, along: Vec, [carrier, rider]
   const margin = 1.8 * outerRadius(rider);
   const [low, high] = rangeAlong(path, along);
   const level = dot(path[0], side) - reach(rider, times(side, -1));
-  const ends = [low - margin, high + margin].map((length) => add(times(along, length), side, level));
-  const heights = rangeAlong(ends, up);
   const depth = reach(carrier, times(up, -1));
+  const lengths = [low - margin, high + margin];
+  // A slope runs on to the floor if that is near.
+  const toFloor = (-depth - level * dot(side, up)) / dot(along, up);
+  if (Math.abs(toFloor - middle([low, high])) < 3 * width([low - margin, high + margin]))
+    lengths.push(toFloor);
+  const ends = rangeOf(lengths).map((length) => add(times(along, length), side, level));
+  const heights = rangeAlong(ends, up);
   const floor = width(heights) > depth ? Math.min(-depth, heights[0]) : Math.min(-depth, heights[0] - depth);
   const feet = ends.map((end) => add(end, up, floor - dot(end, up)));
   return { kind: "block", outline: hull([...ends, ...feet]) };

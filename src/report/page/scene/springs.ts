@@ -1,5 +1,6 @@
 // Springs and dampers. One that is given by its stretch alone has no ends in the model, so it gets a length
 // that leaves room for its whole travel.
+import type { Instant } from "../clip";
 import type { Grip, Spring, Torsion } from "../data";
 import {
   type Vec,
@@ -8,6 +9,7 @@ import {
   distance,
   dot,
   flat,
+  middle,
   mix,
   norm,
   quarterTurn,
@@ -116,8 +118,9 @@ function springProp(plan: Plan, run: Run, lane: number, lanes: number): Prop {
       const across = quarterTurn(unit(flat(sub(ends[1], ends[0]))));
       const [from, to] = ends.map((end) => add(end, across, 2.7 * radius * lane));
       if (lane !== 0) pen.line([ends[1], to], "damper");
-      if (run.spring.kind === "spring") coil(pen, from, to, radius);
-      else dashpot(pen, from, to, 0.8 * radius, (pen.camera.scale * (usual[0] + usual[1])) / 2);
+      const usualLength = pen.camera.scale * middle(usual);
+      if (run.spring.kind === "spring") coil(pen, from, to, radius, usualLength);
+      else dashpot(pen, from, to, 0.8 * radius, usualLength);
       if (run.anchored) wall(pen, from, sub(to, from), 1.35 * radius + (lanes > 1 ? 0 : 8));
       const outward = times(across, lane === 0 ? -Math.sign(across[1] || -across[0]) : Math.sign(lane));
       pen.label(run.spring.name, mix(from, to, 0.5), {
@@ -128,7 +131,7 @@ function springProp(plan: Plan, run: Run, lane: number, lanes: number): Prop {
   );
 }
 
-function torsionProp(plan: Plan, torsion: Torsion): Prop {
+export function torsionProp(plan: Plan, torsion: Torsion): Prop {
   const centre = plan.survey.placed(torsion.centre, -1);
   return propThrough(
     (now) => [centre(now)],
@@ -143,15 +146,16 @@ function torsionProp(plan: Plan, torsion: Torsion): Prop {
 
 export function springProps(plan: Plan): Prop[] {
   const { scene, clip, size } = plan.survey;
+  // A stretch that winds on and on, as a shaft's does, has no place in the picture.
+  const winds = (spring: Spring): boolean => width(rangeOf(plan.survey.over(travelOf(spring)))) > 4 * size;
   const runs = scene.springs
-    .filter((spring) => spring.from ?? spring.grips.length > 0)
+    .filter((spring) => spring.from ?? (spring.grips.length > 0 && !winds(spring)))
     .map((spring) => runOf(plan, spring));
   const middleOf = (run: Run): Vec => mix(run.from(clip.start), run.to(clip.start), 0.5);
-  const props = runs.map((run) => {
+  return runs.map((run) => {
     const parallel = runs.filter((other) => distance(middleOf(other), middleOf(run)) < 0.02 * size);
     return springProp(plan, run, parallel.indexOf(run) - (parallel.length - 1) / 2, parallel.length);
   });
-  return [...props, ...scene.torsions.map((torsion) => torsionProp(plan, torsion))];
 }
 
 /**
@@ -166,15 +170,12 @@ export function drawApart(plan: Plan): boolean {
     const [first, second] = grips;
     const stretching = survey.steadyDirection(second.direction);
     if (!stretching || moved.has(second.body)) continue;
-    const [low, high] = rangeOf(
-      survey.over((now) => dot(sub(survey.gripped(second)(now), survey.gripped(first)(now)), stretching)),
-    );
+    const apart = (now: Instant): number => dot(sub(now.point(second.at), now.point(first.at)), stretching);
+    const [low, high] = rangeOf(survey.over(apart));
     const bulk = reach(plan.shapes[first.body], stretching) + reach(plan.shapes[second.body], stretching);
     if (low > bulk || high < -bulk) continue;
-    survey.offsets[second.body] = times(
-      stretching,
-      bulk + Math.max(0.45 * (high - low), 0.3 * survey.size) - low,
-    );
+    const room = bulk + Math.max(0.45 * (high - low), 0.3 * survey.size) - low;
+    survey.offsets[second.body] = add(survey.offsets[first.body], stretching, room);
     moved.add(second.body);
   }
   return moved.size > 0;

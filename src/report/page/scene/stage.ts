@@ -1,5 +1,5 @@
 // The animation: a scene's props, drawn at the player's time.
-import { type Clip, Instant } from "../clip";
+import { Instant } from "../clip";
 import type { Body, Scene } from "../data";
 import type { Player } from "../player";
 import {
@@ -10,22 +10,22 @@ import {
   add,
   flat,
   indices,
-  middle,
+  dot,
+  spread,
   norm,
   rangeAlong,
   rangeOf,
   times,
   unit,
-  width,
 } from "../vector";
 import { drawBody, poseOf } from "./bodies";
 import { bondProps } from "./bonds";
-import { type Camera, Viewpoint, fitCamera } from "./camera";
+import { type Bounds, Viewpoint, boundsOf, fitCamera, following } from "./camera";
 import { guideProps, linkProps } from "./guides";
 import { Pen, Sheet } from "./pen";
 import { type Plan, type Prop, propThrough } from "./prop";
-import { outerRadius, shapesOf } from "./shapes";
-import { drawApart, springProps } from "./springs";
+import { outerRadius, reach, shapesOf, visualCentre } from "./shapes";
+import { drawApart, springProps, torsionProp } from "./springs";
 import { Survey } from "./survey";
 import { arrow, scaleBar, turningArrow } from "./symbols";
 
@@ -44,8 +44,15 @@ function bodyProp(plan: Plan, body: Body, index: number): Prop {
         : axes.flatMap((axis) => [add(centre(now), axis, radius), add(centre(now), axis, -radius)]),
     draw(pen, now) {
       drawBody(pen, body, shape, centre(now), now);
-      const clearance = shape.kind === "bar" ? 8 : Math.min(0.85 * radius * pen.camera.scale + 2, 60);
-      pen.label(body.name, pen.at(centre(now)), { clearance, angle: -Math.PI / 3 });
+      if (shape.kind === "block") {
+        const top = add(centre(now), plan.survey.up, reach(shape, plan.survey.up));
+        const isLarge =
+          radius > 0.3 * plan.survey.size && plan.survey.scene.bodies.some(({ parent }) => parent === index);
+        pen.label(body.name, pen.at(isLarge ? add(centre(now), visualCentre(shape)) : top), { clearance: 2 });
+      } else {
+        const clearance = shape.kind === "bar" ? 8 : 0.9 * radius * pen.camera.scale + 2;
+        pen.label(body.name, pen.at(centre(now)), { clearance, angle: -Math.PI / 3 });
+      }
     },
   };
 }
@@ -58,7 +65,7 @@ function trailProp(plan: Plan, index: number): Prop {
   const stride = Math.ceil(path.length / 1500);
   const whole = path.filter((_, frame) => frame % stride === 0);
   return {
-    extent: (now) => (now.frame === 0 ? whole : []),
+    extent: (now) => (now.frame === 0 && !plan.survey.runsAway ? whole : []),
     draw(pen, now) {
       if (!clip.resolved) return;
       const recent = [
@@ -96,7 +103,7 @@ function driveProps(plan: Plan, body: Body, index: number): Prop[] {
   const forces = body.forces
     .filter((force) => force.kind === "force")
     .map((force) => {
-      const largest = rangeOf(survey.over((now) => norm(now.point(force.vector))))[1];
+      const largest = rangeOf(survey.throughout((now) => norm(now.point(force.vector))))[1];
       const at = survey.placed(force.at, index);
       return propThrough(
         (now) => [at(now)],
@@ -125,7 +132,7 @@ function driveProps(plan: Plan, body: Body, index: number): Prop[] {
           const crest = turningArrow(
             pen,
             place,
-            Math.min(radius * pen.camera.scale, 60) + 11,
+            (plan.shapes[index].kind === "disc" ? radius * pen.camera.scale : 16) + 11,
             -Math.PI / 2,
             sense,
             "applied",
@@ -137,26 +144,27 @@ function driveProps(plan: Plan, body: Body, index: number): Prop[] {
   return [...forces, ...torques];
 }
 
-/** A level grid under a scene in space. */
-function floorProp(viewpoint: Viewpoint, up: Vec, points: Vec[]): Prop {
+/** A level grid under a scene in space. It keeps under the camera by whole squares. */
+function floorProp(viewpoint: Viewpoint, survey: Survey, view: Bounds): Prop {
   const [first, second] = viewpoint.ground;
-  const [across, along] = [rangeAlong(points, first), rangeAlong(points, second)];
-  const half = 0.5 * Math.max(width(across), width(along), 0.6 * width(rangeAlong(points, up)));
-  const centre = add(add(times(first, middle(across)), second, middle(along)), up, rangeAlong(points, up)[0]);
-  const at = (a: number, b: number): Vec => add(add(centre, first, a * half), second, b * half);
-  const lines = indices(7)
-    .map((i) => i / 3 - 1)
-    .flatMap((place) => [
-      [at(place, -1), at(place, 1)],
-      [at(-1, place), at(1, place)],
-    ]);
+  const corners = [0, 1].map((end): Vec => [view[0][end], view[1][end], view[2][end]]);
+  const square = 0.14 * spread(corners);
+  const level = times(survey.up, rangeAlong(corners, survey.up)[0]);
+  const offsets = indices(7).map((i) => i - 3);
   return {
     extent: () => [],
-    draw: (pen) =>
+    draw(pen) {
+      const [a, b] = [first, second].map((axis) => Math.round(dot(pen.camera.centre, axis) / square));
+      const at = (i: number, j: number): Vec =>
+        pen.at(add(add(level, first, (a + i) * square), second, (b + j) * square));
       pen.lines(
-        lines.map((line) => line.map((point) => pen.at(point))),
+        offsets.flatMap((i) => [
+          [at(i, -3), at(i, 3)],
+          [at(-3, i), at(3, i)],
+        ]),
         "faint floor",
-      ),
+      );
+    },
   };
 }
 
@@ -169,12 +177,24 @@ export function drawAxes(pen: Pen, [right, bottom]: [number, number]): void {
     const tip = add(origin, direction, 22);
     pen.line([origin, tip], "measure");
     pen.label("xyz"[k], tip, {
-      key: `axis ${k}`,
+      fixed: !spatial,
       style: "label muted",
       angle: Math.atan2(direction[1], direction[0]),
       clearance: 0,
     });
   });
+}
+
+/** All that the props reach; but where the motion runs away, its guides go on out of view. */
+function viewOf(survey: Survey, props: Prop[]): Bounds {
+  const all = boundsOf(props.flatMap((prop) => survey.over(prop.extent).flat()));
+  if (!survey.runsAway) return all;
+  const near = boundsOf(survey.over(survey.pointsAt).flat());
+  const margin = 0.3 * survey.size;
+  return all.map(([low, high], k) => [
+    Math.max(low, near[k][0] - margin),
+    Math.min(high, near[k][1] + margin),
+  ]);
 }
 
 export class Stage {
@@ -183,8 +203,8 @@ export class Stage {
   readonly viewpoint: Viewpoint;
   readonly drawnApart: boolean;
   private readonly props: Prop[];
-  private readonly points: Vec[];
-  private camera?: Camera;
+  private readonly bodies: Prop[];
+  private readonly view: Bounds;
 
   constructor(
     scene: Scene,
@@ -201,28 +221,30 @@ export class Stage {
     const largestFirst = indices(scene.bodies.length).sort(
       (a, b) => outerRadius(plan.shapes[b]) - outerRadius(plan.shapes[a]),
     );
+    const bodyProps = (rigid: boolean): Prop[] =>
+      largestFirst
+        .filter((index) => !!scene.bodies[index].axes === rigid)
+        .map((index) => bodyProp(plan, scene.bodies[index], index));
+    this.bodies = [...bodyProps(true), ...bodyProps(false)];
     this.props = [
       ...trailProps(plan),
       ...guideProps(plan),
       ...bondProps(plan),
       ...links.under,
+      ...bodyProps(true),
       ...springs,
-      ...largestFirst.map((index) => bodyProp(plan, scene.bodies[index], index)),
+      ...bodyProps(false),
+      ...scene.torsions.map((torsion) => torsionProp(plan, torsion)),
       ...links.over,
       ...scene.bodies.flatMap((body, index) => driveProps(plan, body, index)),
     ];
-    this.points = extentOf(this.props, player.clip);
-    if (scene.spatial) this.props.unshift(floorProp(this.viewpoint, survey.up, this.points));
+    this.view = viewOf(survey, this.props);
+    if (scene.spatial) this.props.unshift(floorProp(this.viewpoint, survey, this.view));
 
-    this.sheet = new Sheet("stage", "The mechanism", () => this.refit());
+    this.sheet = new Sheet("stage", "The mechanism", () => this.draw());
     this.viewpoint.control(this.sheet.element);
     this.viewpoint.listeners.push(() => this.draw());
     player.follow(() => this.draw());
-  }
-
-  private refit(): void {
-    if (this.sheet.size) this.camera = fitCamera(this.viewpoint, this.points, this.sheet.size, 36);
-    this.draw();
   }
 
   private drawGravity(pen: Pen, now: Instant, right: number): void {
@@ -231,24 +253,23 @@ export class Stage {
     const down = flat(pen.camera.direction(unit(gravity)));
     const centre: Vec = [right - 22, 26, 0];
     arrow(pen, add(centre, down, -15), add(centre, down, 15), "muted");
-    pen.label("g", centre, { key: "gravity", style: "label muted", angle: Math.PI });
+    pen.label("g", centre, { fixed: true, style: "label muted", angle: Math.PI });
   }
 
   private draw(): void {
-    if (!this.camera || !this.sheet.size) return;
+    if (!this.sheet.size) return;
     const { now } = this.player;
-    const pen = new Pen(this.camera);
+    const { survey } = this.plan;
+    const view = survey.runsAway
+      ? following(this.view, boundsOf(this.bodies.flatMap((body) => body.extent(now))))
+      : this.view;
+    const camera = fitCamera(this.viewpoint, view, 0.7 * survey.size, this.sheet.size);
+    const pen = new Pen(camera);
     for (const prop of this.props) prop.draw(pen, now);
     if (pen.labels.length > MOST_LABELS) pen.labels.length = 0;
     this.drawGravity(pen, now, this.sheet.size[0]);
     drawAxes(pen, this.sheet.size);
-    scaleBar(pen, this.sheet.size[1], this.camera.scale, this.lengthUnit);
+    if (survey.hasScale) scaleBar(pen, this.sheet.size[1], camera.scale, this.lengthUnit);
     this.sheet.show(pen);
   }
-}
-
-function extentOf(props: Prop[], clip: Clip): Vec[] {
-  return clip.samples
-    .flatMap((now) => props.flatMap((prop) => prop.extent(now)))
-    .filter((point) => Number.isFinite(norm(point)));
 }

@@ -1,5 +1,5 @@
 // Measurements of a scene over a whole clip, from which its drawing is planned.
-import type { Clip, Instant } from "../clip";
+import { type Clip, Instant } from "../clip";
 import type { Body, Grip, Guide, PointRef, Scene } from "../data";
 import {
   type Vec,
@@ -25,8 +25,13 @@ export class Survey {
   readonly up: Vec;
   /** The reach of the mechanism's motion, which sizes all that the model gives no size. */
   readonly size: number;
+  /** False if nothing in the model has a length, as for a lone rotor. */
+  readonly hasScale: boolean;
   /** How far each body is drawn from its true place; see `drawApart`. */
   readonly offsets: Vec[];
+  /** The places that the model itself gives. */
+  readonly pointsAt: Moving<Vec[]>;
+  private readonly opening: Instant[];
 
   constructor(
     readonly scene: Scene,
@@ -40,13 +45,44 @@ export class Survey {
       ...scene.guides.filter((guide) => guide.shape === "hoop").map((guide) => guide.base),
       ...scene.springs.flatMap(({ from, to }) => (from && to ? [from, to] : [])),
     ];
-    const points = refs.flatMap((ref) => this.over((now) => now.point(ref)));
-    const gyration = rangeOf(scene.bodies.map((body) => 3 * this.gyration(body)))[1];
+    const gyration = Math.max(0, rangeOf(scene.bodies.map((body) => 3 * this.gyration(body)))[1]);
+    this.pointsAt = (now) => refs.map((ref) => now.point(ref));
+    this.opening = this.findOpening(gyration);
+    const points = this.opening.flatMap(this.pointsAt);
     const reach = Math.max(spread(points), gyration);
-    this.size = reach > 1e-13 * Math.max(norm(points[0]), 1e-2) ? reach : 1;
+    this.hasScale = reach > 1e-13 * Math.max(norm(points[0]), 1e-2);
+    this.size = this.hasScale ? reach : 1;
   }
 
+  /**
+   * A load that falls for the whole run would shrink its pulley to a dot. So where the motion runs far beyond
+   * the mechanism's own size, the drawing is planned for its first part.
+   */
+  private findOpening(gyration: number): Instant[] {
+    const { clip, pointsAt } = this;
+    const start = pointsAt(clip.start);
+    const whole = spread(clip.samples.flatMap(pointsAt));
+    const contacts = this.scene.bonds.filter((bond) => bond.kind === "contact");
+    const touching = clip.samples.filter((now) =>
+      contacts.some((bond) => now.value(bond.gap) < 1e-7 * whole),
+    );
+    const own = Math.max(spread(start), gyration) || spread(touching.flatMap(pointsAt));
+    const travelled = (now: Instant): number => spread([...start, ...pointsAt(now)]);
+    if (own === 0 || travelled(clip.samples[clip.samples.length - 1]) < Math.max(12 * own, whole / 2))
+      return clip.samples;
+    return clip.samplesTo(clip.times.findIndex((_, frame) => travelled(new Instant(clip, frame)) > 4 * own));
+  }
+
+  get runsAway(): boolean {
+    return this.opening !== this.clip.samples;
+  }
+
+  /** Values through the part of the clip that the drawing is planned for. */
   over<T>(quantity: Moving<T>): T[] {
+    return this.opening.map(quantity);
+  }
+
+  throughout<T>(quantity: Moving<T>): T[] {
     return this.clip.samples.map(quantity);
   }
 

@@ -1,6 +1,19 @@
 // The signs of a mechanics textbook. Points and sizes are in pixels.
 import { formatNumber, roundBelow, withUnit } from "../format";
-import { type Vec, add, clamp, distance, flat, indices, mix, polar, quarterTurn, sub, unit } from "../vector";
+import {
+  type Vec,
+  add,
+  clamp,
+  distance,
+  dot,
+  flat,
+  indices,
+  mix,
+  polar,
+  quarterTurn,
+  sub,
+  unit,
+} from "../vector";
 import type { Pen } from "./pen";
 
 /** The direction from one point to another on the screen, and the one across it. */
@@ -9,12 +22,12 @@ function bearings(from: Vec, to: Vec): [Vec, Vec] {
   return [along, quarterTurn(along)];
 }
 
-/** A helix seen a little from the side. */
-export function coil(pen: Pen, from: Vec, to: Vec, radius: number): void {
-  const turns = 8;
+/** A helix seen a little from the side, with turns to suit its usual length. */
+export function coil(pen: Pen, from: Vec, to: Vec, radius: number, usualLength: number): void {
+  const turns = clamp(Math.round(usualLength / (1.6 * radius)), 4, 16);
   const steps = 14 * turns + 7;
   const [along, across] = bearings(from, to);
-  const slant = Math.min(0.35 * radius, distance(from, to) / 25);
+  const slant = Math.min(0.55 * radius, distance(from, to) / 12);
   const helix = indices(steps + 1).map((i) => {
     const [cos, sin] = polar((2 * Math.PI * i) / 14);
     return add(add(mix(from, to, 0.14 + (0.72 * i) / steps), across, radius * sin), along, -slant * cos);
@@ -54,12 +67,15 @@ export function ground(pen: Pen, points: Vec[], side: number, shift = 0): void {
   let next = ((shift % spacing) + spacing) % spacing;
   points.slice(1).forEach((to, i) => {
     const [along, across] = bearings(points[i], to);
-    const length = Math.min(distance(points[i], to), 5000);
-    for (; next < length; next += spacing) {
+    const length = distance(flat(points[i]), flat(to));
+    // Of a very long line, only the part near the drawing is hatched.
+    const nearest = dot(sub(pen.camera.pixel, points[i]), along);
+    next += spacing * Math.max(0, Math.floor((nearest - 1000 - next) / spacing));
+    for (let count = 0; next < length && count < 250; next += spacing, count++) {
       const start = add(points[i], along, next);
       hatches.push([start, add(add(start, across, 7 * side), along, -5)]);
     }
-    next -= length;
+    next = Math.max(0, next - length);
   });
   pen.lines(hatches, "hatch");
   pen.line(points, "surface");
@@ -124,7 +140,7 @@ export function scaleBar(pen: Pen, height: number, pixelsPerUnit: number, unitNa
   const serifs = ends.map((end) => [add(end, [0, -3, 0]), add(end, [0, 3, 0])]);
   pen.lines([ends, ...serifs], "measure", "scale");
   pen.label(withUnit(formatNumber(amount), unitName), ends[1], {
-    key: "scale",
+    fixed: true,
     style: "label muted scale",
     angle: 0,
     clearance: 3,
