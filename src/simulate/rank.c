@@ -35,7 +35,7 @@ qdot_status qd_rank_fix(qdot_sim *sim) {
   if (!sim->rank.is_near_singular) qd_warn_of_redundancy(sim);
   // Until the pivots' rates are known, this may be a singular position that is about to be left.
   sim->caution = sim->rank.is_near_singular ? solver->last_step : 1e-9 * sim->time_scale;
- return QDOT_OK;
+  return QDOT_OK;
 }
 
 qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed) {
