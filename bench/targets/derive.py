@@ -1,8 +1,9 @@
 """Deriving the equations of a five-link pendulum with symbolic masses and lengths.
 
 qdot is timed as a whole command, which also finds the forces and first integrals. SymPy's LagrangesMethod
-followed by simplify is timed without its imports. The equations must agree at a random point. Their length is
-the number of names in them: symbols and functions, with a velocity or an acceleration as one.
+followed by simplify is timed without its imports. It takes minutes, so unless this script is given --all it
+simplifies only the last and shortest equation, and the speed-up is a lower bound. The equations must agree at a
+random point. Their length is the number of symbols and functions in them, a velocity or an acceleration being one.
 """
 
 import json
@@ -18,6 +19,7 @@ import sympy as sp
 from sympy.physics.mechanics import LagrangesMethod
 
 MODEL, LINKS = "bench/models/five_links.qdot", range(1, 6)
+COMPARED = slice(None) if "--all" in sys.argv else slice(-1, None)
 
 
 def with_qdot(qdot: str) -> tuple[float, dict[str, Any]]:
@@ -40,7 +42,8 @@ def with_sympy(names: dict[str, Any]) -> tuple[float, Any]:
         position += names[f"l_{i}"] * sp.Matrix([sp.sin(names[f"q_{i}"]), -sp.cos(names[f"q_{i}"])])
         velocity = position.diff(names["t"])
         lagrangian += names[f"m_{i}"] * (velocity.dot(velocity) / 2 - names["g"] * position[1])
-    equations = sp.simplify(LagrangesMethod(lagrangian, [names[f"q_{i}"] for i in LINKS]).form_lagranges_equations())
+    equations = LagrangesMethod(lagrangian, [names[f"q_{i}"] for i in LINKS]).form_lagranges_equations()
+    equations = sp.Matrix([sp.simplify(equation) for equation in equations[COMPARED]])
     return time.perf_counter() - start, equations
 
 
@@ -56,7 +59,7 @@ def length(equations: Any) -> int:
 def main() -> None:
     qdot_seconds, names = with_qdot(sys.argv[1])
     sympy_seconds, reference = with_sympy(names)
-    ours = in_symbols(sp.Matrix([equation.lhs - equation.rhs for equation in names["equations"].values()]), names)
+    ours = in_symbols(sp.Matrix([equation.lhs - equation.rhs for equation in names["equations"].values()][COMPARED]), names)
     theirs = in_symbols(reference, names)
     draw = random.Random(1)
     point = {symbol: draw.uniform(0.3, 1.3) for symbol in sorted(theirs.free_symbols, key=str)}

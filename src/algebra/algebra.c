@@ -2,8 +2,8 @@
 
 #include "expr/walk.h"
 
-// In terms handled. The whole allows about half a second.
-enum { FORMULA_BUDGET = 600000, TOTAL_BUDGET = 3000000, LONGEST_FORMULA = 1500 };
+// In terms handled. The whole allows a few tenths of a second, and about 100 MB.
+enum { FORMULA_BUDGET = 600000, TOTAL_BUDGET = 2000000, LONGEST_FORMULA = 1500 };
 
 qd_algebra *qd_algebra_create(qd_graph *g, qd_arena *arena, const double *params, const uint8_t *ranks) {
   qd_algebra *a = QD_NEW(arena, qd_algebra, 1);

@@ -13,6 +13,8 @@ enum {
   HIGHEST_POWER = 1000 * QD_STEPS
 };
 
+enum { STORAGE_COST = 6 }; // of a new entry, in terms
+
 static void *copy_of(qd_arena *arena, const void *bytes, size_t size) {
   void *copy = qd_alloc(arena, size, 1);
   return size > 0 ? memcpy(copy, bytes, size) : copy;
@@ -68,6 +70,7 @@ static const qd_monomial *store_monomial(qd_algebra *a, const qd_factor *factors
     if (llabs(factors[i].power) > HIGHEST_POWER) qd_abandon(a);
   void **slot = qd_map_slot(a->arena, &a->monomials, factors, count * sizeof *factors);
   if (*slot) return *slot;
+  qd_spend(a, STORAGE_COST);
   qd_monomial *monomial = *slot = QD_NEW(a->arena, qd_monomial, 1);
   *monomial = (qd_monomial){count, .at = copy_of(a->arena, factors, count * sizeof *factors)};
   for (int i = 0; i < count; i++) {
@@ -171,6 +174,7 @@ const qd_poly *qd_finish(qd_algebra *a, int mark) {
   if (count > MOST_TERMS) qd_abandon(a);
   void **slot = qd_map_slot(a->arena, &a->polys, terms, count * sizeof *terms);
   if (*slot) return *slot;
+  qd_spend(a, STORAGE_COST);
   qd_poly *p = *slot = QD_NEW(a->arena, qd_poly, 1);
   *p = (qd_poly){count, .at = copy_of(a->arena, terms, count * sizeof *terms)};
   for (int i = 0; i < count; i++) {

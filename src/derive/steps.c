@@ -26,8 +26,8 @@ static qd_math variation(qd_derivation *d, const qd_entries *coefficients, bool 
   return text.length ? (qd_math){text.bytes, latex.bytes} : (qd_math){"0", "0"};
 }
 
-// Adds the generalized forces of value . δ(what it acts on) to `total`.
-static void write_work(qd_derivation *d, int part, qd_vector value, qd_vector rate, qd_expr *total) {
+// value . δ(what it acts on)
+static void write_work(qd_derivation *d, int part, qd_vector value, qd_vector rate) {
   qd_graph *g = d->graph;
   qd_math moves[3];
   qd_expr *forces = QD_NEW(d->arena, qd_expr, d->n);
@@ -37,10 +37,8 @@ static void write_work(qd_derivation *d, int part, qd_vector value, qd_vector ra
     moves[k] = variation(d, &slopes, false);
   }
   qd_reverse(g, rate.at, value.at, rate.size, QD_VELOCITY, d->n, forces);
-  for (int j = 0; j < d->n; j++) {
+  for (int j = 0; j < d->n; j++)
     if (forces[j] != QD_ZERO) QD_PUSH(d->arena, work, (qd_entry){j, forces[j]});
-    total[j] = qd_add(g, total[j], forces[j]);
-  }
   for (int k = 0; k < value.size; k++) value.at[k] = qd_mul(g, d->equations->factor, value.at[k]);
   qd_math move = qd_tuple(&d->page, moves, rate.size);
   qd_show(&d->page, rate.size > 1 ? "δ% = % · % = %" : "δ% = (%) · (%) = %",
@@ -56,16 +54,12 @@ static bool has_applied_forces(const qd_derivation *d) {
   return d->written->forces.count + d->written->rows.count > 0;
 }
 
-void qd_write_virtual_work(qd_derivation *d) {
+static void write_each_work(qd_derivation *d) {
   const qd_model *model = d->written;
-  d->applied = QD_NEW(d->arena, qd_expr, d->n);
-  for (int j = 0; j < d->n; j++) d->applied[j] = QD_ZERO;
-  if (!has_applied_forces(d)) return;
-  qd_section(&d->page, "Virtual work");
   qd_say(&d->page, "Each of the remaining forces works through the virtual displacement of what it acts on, "
                    "with time held still:");
   for (int i = 0; i < model->forces.count; i++)
-    write_work(d, model->forces.at[i].part, model->forces.at[i].value, model->forces.at[i].rate, d->applied);
+    write_work(d, model->forces.at[i].part, model->forces.at[i].value, model->forces.at[i].rate);
   for (int first = 0, end = 0; first < model->rows.count; first = end) {
     const qd_row *row = &model->rows.at[first];
     qd_vector value = {0}, rate = {0};
@@ -75,9 +69,22 @@ void qd_write_virtual_work(qd_derivation *d) {
       value.at[value.size++] = qd_var(d->graph, QD_FORCE, end);
       rate.at[rate.size++] = model->rows.at[end].rate;
     }
-    write_work(d, row->part, value, rate, d->applied);
+    write_work(d, row->part, value, rate);
   }
-  qd_say(&d->page, "The coefficient of each virtual displacement in their sum is a generalized force:");
+}
+
+void qd_write_virtual_work(qd_derivation *d) {
+  enum { MOST_COORDINATES = 24 }; // each force may work through every coordinate
+  qd_model forces = *d->written;
+  forces.terms.count = forces.bodies.count = 0;
+  d->applied = QD_NEW(d->arena, qd_expr, d->n);
+  qd_lagrange(&forces, QD_ZERO, QD_OF_EVERYTHING, QD_COORD, d->n, d->applied);
+  for (int j = 0; j < d->n; j++) d->applied[j] = qd_neg(d->graph, d->applied[j]);
+  if (!has_applied_forces(d)) return;
+  qd_section(&d->page, "Virtual work");
+  if (d->n <= MOST_COORDINATES) write_each_work(d);
+  qd_say(&d->page,
+         "The coefficient of each virtual displacement in the whole virtual work is a generalized force:");
   for (int j = 0; j < d->n; j++)
     qd_show_with_unit(d, applied_force(d, j), qd_in_full(d, d->applied[j], QD_COLLECTED),
                       qd_unit_of_force(d, j));
