@@ -132,6 +132,7 @@ void qd_write_expressions(qd_derivation *d) {
     qd_add_named(d, &list, name, formula);
     qd_show(&d->page, "% = %", qd_verbatim(d->arena, name), (qd_math){formula.text, formula.latex});
   }
+  slides |= d->solved.from.count > 0 && d->sliding.from.count > 0;
   if (slides) qd_say(&d->page, "Friction is taken to slide.");
   d->has_large_expression = qd_algebra_pieces(d->algebra).count > pieces;
   d->result->expressions = qd_listed(list);
