@@ -48,6 +48,7 @@ static bool balances_rounded(qd_problem *p, double limit, double fraction, doubl
 static void snap(qd_problem *p, qd_pose *pose) {
   static const double limits[] = {1e-2, 1e-7, 1e-14};
   qd_problem_pose(p, pose, false);
+  qd_roots_refine(p->solver, &p->system, p->x);
   double allowed = 0;
   for (int i = 0; i < QD_COUNT(limits); i++) {
     double way = round_off(p, limits[i], 1);

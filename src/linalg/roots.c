@@ -148,3 +148,16 @@ bool qd_roots_solve(qd_roots *r, const qd_system *s, double *x) {
   }
   return r->at.error <= s->tolerance;
 }
+
+void qd_roots_refine(qd_roots *r, const qd_system *s, double *x) {
+  qd_roots_measure(r, s, x);
+  bool is_rough = false;
+  for (int i = 0; i < s->rows; i++)
+    is_rough = is_rough || fabs(r->at.values[i]) > ROUNDING * r->sizes[i] * r->at.weights[i];
+  if (!is_rough) return;
+  solve_linear(r, s, SMALLEST_PIVOT);
+  for (int j = 0; j < s->columns; j++) r->moved[j] = x[j] + s->scale[j] * r->newton[j];
+  qd_roots_try(r, s, r->moved);
+  if (qd_vec_largest(s->columns, r->newton) < 1e-10 && r->trial.error <= fmax(r->at.error, ROUNDING))
+    qd_vec_copy(s->columns, r->moved, x);
+}

@@ -21,6 +21,9 @@ qd_roots *qd_roots_create(qd_arena *arena, int max_rows, int max_columns);
 
 // Moves x to a root close to it, to rounding. After a failure x is where the error was least.
 bool qd_roots_solve(qd_roots *roots, const qd_system *system, double *x);
+// For a root: one more step, if an equation is still off by more than the rounding of its own terms. That
+// gives all their digits to unknowns far below their scale.
+void qd_roots_refine(qd_roots *roots, const qd_system *system, double *x);
 // Moves x to a root close to it, and then along the roots to where they come nearest to `target`.
 bool qd_roots_toward(qd_roots *roots, const qd_system *system, const double *target, double *x);
 // Moves x to the root of least distance from it. Where Newton's method does not lead straight to one, this

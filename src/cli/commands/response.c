@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Of the default frequencies, a table for people shows about this many.
 enum { ROWS_SHOWN = 20 };
@@ -36,6 +37,8 @@ static qdot_status read_options(cli_context *cli, qdot_response_options *wanted)
   if (cli_has(cli, "--omega"))
     CLI_TRY(
         cli_range(cli, "--omega", cli_value(cli, "--omega"), "rad/s", &wanted->low, &wanted->high, &count));
+  if (count > 0 && strstr(cli_value(cli, "--omega"), "Hz"))
+    cli_warn(cli, "--omega is in rad/s, and 1 Hz counts as 1 rad/s; for cycles per second, multiply by 2*pi");
   wanted->count = count > INT_MAX ? INT_MAX : (int)count;
   return cli_linearization(cli, &wanted->how);
 }
