@@ -2,17 +2,19 @@
 
 qdot is timed as a whole command, which also finds the forces and first integrals. SymPy's LagrangesMethod
 followed by simplify is timed without its imports. It takes minutes, so unless this script is given --all it
-simplifies only the last and shortest equation, and the speed-up is a lower bound. The equations must agree at a
-random point. Their length is the number of symbols and functions in them, a velocity or an acceleration being one.
+simplifies only the last and shortest equation, and the speed-up is a lower bound. The equations must agree at
+a random point. Their length counts symbols and functions, a velocity or an acceleration being one.
 """
 
 import json
 import math
+import os
 import random
 import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import sympy as sp
@@ -27,7 +29,9 @@ def with_qdot(qdot: str) -> tuple[float, dict[str, Any]]:
     fastest = math.inf
     for _ in range(10):
         start = time.perf_counter()
-        script = subprocess.run([qdot, "derive", MODEL, "--format", "sympy"], check=True, capture_output=True).stdout
+        script = subprocess.run(
+            [qdot, "derive", MODEL, "--format", "sympy"], check=True, capture_output=True
+        ).stdout
         fastest = min(fastest, time.perf_counter() - start)
     names: dict[str, Any] = {}
     exec(script, names)
@@ -48,7 +52,11 @@ def with_sympy(names: dict[str, Any]) -> tuple[float, Any]:
 
 
 def in_symbols(equations: Any, names: dict[str, Any]) -> Any:
-    motion = {names[f"q_{i}"].diff(names["t"], order): sp.Symbol(f"q{i}_{order}") for i in LINKS for order in range(3)}
+    motion = {
+        names[f"q_{i}"].diff(names["t"], order): sp.Symbol(f"q{i}_{order}")
+        for i in LINKS
+        for order in range(3)
+    }
     return equations.xreplace(motion)
 
 
@@ -56,10 +64,21 @@ def length(equations: Any) -> int:
     return sum(len(re.findall(r"[a-z]\w*", str(equation))) for equation in equations)
 
 
+def use_the_peers_sympy() -> None:
+    """It is newer than the system's, and faster."""
+    peers = os.environ.pop("QDOT_PEERS", None)
+    if peers:
+        python = Path(peers, "env-sympy/bin/python")
+        os.execv(python, [python, *sys.argv])
+
+
 def main() -> None:
+    use_the_peers_sympy()
     qdot_seconds, names = with_qdot(sys.argv[1])
     sympy_seconds, reference = with_sympy(names)
-    ours = in_symbols(sp.Matrix([equation.lhs - equation.rhs for equation in names["equations"].values()][COMPARED]), names)
+    ours = in_symbols(
+        sp.Matrix([equation.lhs - equation.rhs for equation in names["equations"].values()][COMPARED]), names
+    )
     theirs = in_symbols(reference, names)
     draw = random.Random(1)
     point = {symbol: draw.uniform(0.3, 1.3) for symbol in sorted(theirs.free_symbols, key=str)}
@@ -71,7 +90,13 @@ def main() -> None:
     for row in (
         {"measure": "qdot derive", "value": qdot_seconds, "unit": "s"},
         {"measure": "SymPy LagrangesMethod and simplify", "value": sympy_seconds, "unit": "s"},
-        {"measure": "speed-up", "value": ratio, "unit": "times", "target": "at least 100", "met": ratio >= 100},
+        {
+            "measure": "speed-up",
+            "value": ratio,
+            "unit": "times",
+            "target": "at least 100",
+            "met": ratio >= 100,
+        },
         {"measure": "length of SymPy's equations", "value": length(theirs), "unit": "names"},
         {"measure": "length of qdot's equations", "value": length(ours), "unit": "names", **shorter},
     ):

@@ -284,13 +284,25 @@ static const qd_formula *shape_fraction(qd_algebra *a, const qd_poly *p) {
   return flat->size <= nested->size + 2 ? flat : nested;
 }
 
+// A long equation is written as m*l*(...), if all its terms have those parameters.
+static const qd_formula *shape_equation(qd_algebra *a, const qd_poly *p, const qd_formula *sum) {
+  if (sum->kind != QD_FORMULA_SUM || sum->count <= FEW_TERMS) return sum;
+  qd_poly_term content = qd_take_content(a, &p, false);
+  if (content.monomial->uses != QD_BIT(QD_PARAM)) return sum;
+  const qd_formula *factors[] = {qd_shape_term(a, content, (qd_formulas){0}), shape_collected(a, p)};
+  const qd_formula *product = qd_formula_product(a->arena, qd_whole(1), factors, 2);
+  return product->size + FEW_TERMS <= sum->size ? product : sum;
+}
+
 const qd_formula *qd_shape_poly(qd_algebra *a, const qd_poly *p, qd_form form) {
   if (p->count <= FEW_TERMS && !(p->uses & QD_BIT(QD_ACCEL))) p = qd_cancel(a, p);
   const qd_formula *sum = shape_collected(a, p);
-  if (form == QD_COLLECTED) return p->uses & QD_BIT(QD_ACCEL) ? sum : positive_first(a, sum);
+  if (form == QD_COLLECTED)
+    return p->uses & QD_BIT(QD_ACCEL) ? shape_equation(a, p, sum) : positive_first(a, sum);
   if (p->count < 2 || p->count > LONGEST_SUM / 4) return positive_first(a, sum);
   const qd_formula *product = shape_fraction(a, qd_cancel(a, p));
-  return product->size < sum->size ? product : positive_first(a, sum);
+  bool mixes_velocities = product->kind == QD_FORMULA_SUM && qd_class_of(p->uses) >= QD_OF_VELOCITIES;
+  return product->size < sum->size && !mixes_velocities ? product : positive_first(a, sum);
 }
 
 const qd_formula *qd_shape_argument(qd_algebra *a, const qd_poly *p, bool is_angle) {

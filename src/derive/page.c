@@ -46,15 +46,34 @@ static void add(stretches *line, const char *text, const char *latex) {
   qd_text_put(&line->at[line->count - 1].latex, latex);
 }
 
-static void add_formula(qd_names *names, stretches *line, const qd_formula *f) {
-  if (f->kind != QD_FORMULA_SUM) {
-    add(line, qd_print(names, f, QD_TEXT), qd_print(names, f, QD_LATEX));
-    return;
-  }
+static void add_sum(qd_names *names, stretches *line, const qd_formula *f) {
+
   const char **text = qd_print_terms(names, f, QD_TEXT), **latex = qd_print_terms(names, f, QD_LATEX);
   for (int i = 0; i < f->count; i++) {
     if (i > 0) allow_break(names->arena, line);
     add(line, text[i], latex[i]);
+  }
+}
+
+// Whether it is symbols times a sum that may need breaking.
+static bool ends_in_long_sum(const qd_formula *f) {
+  enum { LONGEST_UNBROKEN = 24 };
+  if (f->kind != QD_FORMULA_PRODUCT || f->count < 2 || f->number.value != 1) return false;
+  for (int i = 0; i + 1 < f->count; i++)
+    if (f->items[i]->kind != QD_FORMULA_SYMBOL) return false;
+  return f->items[f->count - 1]->kind == QD_FORMULA_SUM && f->size > LONGEST_UNBROKEN;
+}
+
+static void add_formula(qd_names *names, stretches *line, const qd_formula *f) {
+  if (f->kind == QD_FORMULA_SUM) {
+    add_sum(names, line, f);
+  } else if (ends_in_long_sum(f)) {
+    add_formula(names, line, qd_formula_product(names->arena, f->number, f->items, f->count - 1));
+    add(line, " (", " \\bigl(");
+    add_sum(names, line, f->items[f->count - 1]);
+    add(line, ")", "\\bigr)");
+  } else {
+    add(line, qd_print(names, f, QD_TEXT), qd_print(names, f, QD_LATEX));
   }
 }
 

@@ -20,7 +20,13 @@ constraint тяга: x1 + q[1,-2] = t
 contact: gap = print + 1, slip = slider', mu = 1/2
 dissipation abs(x_1')""",
 )
-DEEP = "coord q\nlet f[0] = q\nfor i in 1..30\n  let f[i] = sin(f[i-1]) + f[i-1]^2/9\nend\nlagrangian q'^2/2 - f[30]"
+DEEP = """coord q
+let f[0] = q
+for i in 1..30
+  let f[i] = sin(f[i-1]) + f[i-1]^2/9
+end
+lagrangian q'^2/2 - f[30]"""
+FIVE_LINKS = (EXAMPLES.parent / "bench/models/five_links.qdot").read_text()
 
 
 def script_of(model, *arguments):
@@ -30,20 +36,37 @@ def script_of(model, *arguments):
 
 
 def test_latex_compiles(tmp_path):
-    models = [AWKWARD, DEEP, *(path.read_text() for path in sorted(EXAMPLES.glob("*.qdot")))]
+    models = [AWKWARD, DEEP, FIVE_LINKS, *(path.read_text() for path in sorted(EXAMPLES.glob("*.qdot")))]
     documents = [qdot("derive", model, "--format", "latex", "--steps", "--solved") for model in models]
-    documents.append(qdot("derive", AWKWARD, "x1^2 # 100% $\\end{document}", "--assume", "x1 > 0", "--format", "latex"))
+    documents.append(
+        qdot("derive", AWKWARD, "x1^2 # 100% $\\end{document}", "--assume", "x1 > 0", "--format", "latex")
+    )
     # One run serves them all: their preambles differ only in the characters that they declare.
-    heads, bodies = zip(*(text.removesuffix("\\end{document}\n").split("\\begin{document}") for text in documents))
-    declared = [line for head in heads[1:] for line in head.splitlines() if line.startswith("\\DeclareUnicode")]
-    (tmp_path / "all.tex").write_text("\n".join([heads[0], *declared, "\\begin{document}", *bodies, "\\end{document}"]))
+    heads, bodies = zip(
+        *(text.removesuffix("\\end{document}\n").split("\\begin{document}") for text in documents),
+        strict=True,
+    )
+    declared = [
+        line for head in heads[1:] for line in head.splitlines() if line.startswith("\\DeclareUnicode")
+    ]
+    (tmp_path / "all.tex").write_text(
+        "\n".join([heads[0], *declared, "\\begin{document}", *bodies, "\\end{document}"])
+    )
     command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False
+    )
     assert done.returncode == 0, done.stdout[-1000:]
 
 
 def test_markdown():
-    text = qdot("derive", symbolic("m_1", "a", "particle p_1: mass = m_1, at = (a, 0)"), "--format", "markdown", "--steps")
+    text = qdot(
+        "derive",
+        symbolic("m_1", "a", "particle p_1: mass = m_1, at = (a, 0)"),
+        "--format",
+        "markdown",
+        "--steps",
+    )
     assert "## Equations of motion\n\n$$\nm_{1}\\, \\ddot{a} = 0\n$$\n" in text
     assert "\np\\_1:\n" in text
 
@@ -62,10 +85,18 @@ def at_random_point(expressions, coordinates, t):
 
 
 def spatial_arm(s):
-    first = s["l"] * sp.Matrix([sp.sin(s["a"]) * sp.cos(s["b"]), sp.sin(s["a"]) * sp.sin(s["b"]), -sp.cos(s["a"])])
-    second = first + s["x"] * sp.Matrix([sp.cos(s["a"] + s["w"] * s["t"]), 0, sp.sin(s["a"] + s["w"] * s["t"])])
+    first = s["l"] * sp.Matrix(
+        [sp.sin(s["a"]) * sp.cos(s["b"]), sp.sin(s["a"]) * sp.sin(s["b"]), -sp.cos(s["a"])]
+    )
+    second = first + s["x"] * sp.Matrix(
+        [sp.cos(s["a"] + s["w"] * s["t"]), 0, sp.sin(s["a"] + s["w"] * s["t"])]
+    )
     kinetic = sum(s["m"] * point.diff(s["t"]).dot(point.diff(s["t"])) / 2 for point in (first, second))
-    return kinetic - s["m"] * s["g"] * (first[2] + second[2]) - s["k"] * (sp.sqrt(second.dot(second)) - s["l"]) ** 2 / 2
+    return (
+        kinetic
+        - s["m"] * s["g"] * (first[2] + second[2])
+        - s["k"] * (sp.sqrt(second.dot(second)) - s["l"]) ** 2 / 2
+    )
 
 
 def crank(s):

@@ -16,7 +16,9 @@ SLED = symbolic(
     GRAVITY + "particle sled: mass = m, at = (x, 0)\nforce: on = sled, value = F*(cos(b), sin(b))\n"
     "friction snow: on = sled, along = x, mu = mu",
 )
-TURNING_WIRE = symbolic("m g a w", "x", "gravity (0, 0, -g)\nparticle: mass = m, at = (x*cos(w*t), x*sin(w*t), a*x^2)")
+TURNING_WIRE = symbolic(
+    "m g a w", "x", "gravity (0, 0, -g)\nparticle: mass = m, at = (x*cos(w*t), x*sin(w*t), a*x^2)"
+)
 
 
 @pytest.mark.parametrize(
@@ -32,12 +34,15 @@ TURNING_WIRE = symbolic("m g a w", "x", "gravity (0, 0, -g)\nparticle: mass = m,
             symbolic(
                 "R r m g",
                 "a",
-                GRAVITY + "body: mass = m, inertia = m*r^2/2, angle = -(R - r)/r*a, at = (R - r)*(sin(a), -cos(a))",
+                GRAVITY
+                + "body: mass = m, inertia = m*r^2/2, angle = -(R - r)/r*a, at = (R - r)*(sin(a), -cos(a))",
             ),
             "3*m*(R - r)^2*a''/2 + m*g*(R - r)*sin(a) = 0",
         ),
         (
-            symbolic("m g b", "r a", "gravity (0, 0, -g)\nparticle: mass = m, at = r*(cos(a), sin(a), 1/tan(b))"),
+            symbolic(
+                "m g b", "r a", "gravity (0, 0, -g)\nparticle: mass = m, at = r*(cos(a), sin(a), 1/tan(b))"
+            ),
             "m/sin(b)^2*r'' - m*r*a'^2 + m*g/tan(b) = 0",
         ),
         (
@@ -83,12 +88,18 @@ def test_friction_and_assumptions():
     }
     assert derived(SLED, "snow.force", "--assume", "x' < 0 and b == 0")["expressions"] == ["mu*m*g"]
     assert derived(SLED, "snow.force", "x''", "--assume", "snow.stuck")["expressions"] == ["-F*cos(b)", "0"]
-    assert derived(PENDULUM, "abs(sin(a)*cos(a))", "--assume", "0 < a < pi/2")["expressions"] == ["sin(a)*cos(a)"]
+    assert derived(PENDULUM, "abs(sin(a)*cos(a))", "--assume", "0 < a < pi/2")["expressions"] == [
+        "sin(a)*cos(a)"
+    ]
 
 
 @pytest.mark.parametrize(
     ("conditions", "cause"),
-    [(["x' > 0", "x' < 0"], "cannot hold"), (["x > 1 or x < 0"], "cannot be taken"), (["x"], "cannot be taken")],
+    [
+        (["x' > 0", "x' < 0"], "cannot hold"),
+        (["x > 1 or x < 0"], "cannot be taken"),
+        (["x"], "cannot be taken"),
+    ],
 )
 def test_bad_assumptions(conditions, cause):
     arguments = [word for condition in conditions for word in ("--assume", condition)]
