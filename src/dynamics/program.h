@@ -24,7 +24,8 @@ typedef struct {
 // The rows of a friction whose slip is not always zero.
 typedef struct {
   int count, row[3];
-  bool is_coupled; // its load depends on the accelerations or on other rows' forces
+  bool has_fixed_mu; // its static coefficient depends on the parameters alone
+  bool is_coupled;   // its load depends on the accelerations or on other rows' forces
 } qd_slip;
 
 typedef struct {
@@ -61,6 +62,7 @@ typedef struct {
 
 typedef struct {
   double kinetic, firm; // the limits of its force, sliding and stuck
+  double mu_s;
 } qd_friction_values;
 
 // The sizes of the terms behind a row's values, which tell what counts as zero.

@@ -31,6 +31,7 @@ static void form_friction(qd_system *s, int index) {
 
   qd_expr limit = qd_mul(g, qd_select(g, mode_of(s, at->firm, index), law->mu_s, law->mu), law->load);
   slip->is_coupled = qd_has(g, limit, QD_BIT(QD_ACCEL) | QD_BIT(QD_FORCE));
+  slip->has_fixed_mu = !qd_has(g, law->mu_s, QD_ANY_VAR & ~QD_BIT(QD_PARAM));
   bool is_plane = slip->count > 1;
   if (is_plane) limit = qd_mul(g, limit, qd_norm(g, slip->count, velocity, qd_int(g, -1)));
   for (int i = 0; i < slip->count; i++) {
@@ -136,7 +137,8 @@ static void output_rows(qd_system *s) {
                    s->model->contacts.count);
   for (int i = 0; i < s->model->frictions.count; i++) {
     const qd_friction_law *law = &s->frictions[i];
-    const qd_expr limits[FRICTION] = {qd_mul(g, law->mu, law->load), qd_mul(g, law->mu_s, law->load)};
+    const qd_expr limits[FRICTION] = {qd_mul(g, law->mu, law->load), qd_mul(g, law->mu_s, law->load),
+                                      law->mu_s};
     qd_system_output(s, QD_K_ROWS, ROW * s->n_rows + FRICTION * i, limits, FRICTION);
   }
 }

@@ -51,11 +51,12 @@ static void pose(qdot_sim *sim) {
   }
   for (int i = 0; i < sim->model->frictions.count; i++) {
     qd_friction_state *state = &sim->frictions[i];
-    int contact = sim->model->frictions.at[i].contact;
+
     bool was_sliding = qd_slip_speed(sim, i) > qd_slip_resolution(sim, i);
     state->mode = QD_FRICTION_STUCK;
     if (was_sliding) qd_friction_slide(sim, i, solver->rows[sim->program->slips[i].row[0]].rate);
-    if (contact >= 0 && sim->contacts[contact].mode == QD_CONTACT_OPEN) state->mode = QD_FRICTION_OFF;
+    if (!qd_friction_acts(sim, i) || (was_sliding && !sim->program->slips[i].is_coupled))
+      state->mode = QD_FRICTION_OFF;
     state->is_at_rest = true;
     state->is_at_limit = false;
     state->is_broken = was_sliding;

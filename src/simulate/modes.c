@@ -36,6 +36,13 @@ double qd_slip_resolution(const qdot_sim *sim, int friction) {
   return QD_ROUNDING * size + qd_time_resolution(sim->info.t) * fabs(sim->solver->rows[slip->row[0]].accel);
 }
 
+bool qd_friction_acts(const qdot_sim *sim, int friction) {
+  int contact = sim->model->frictions.at[friction].contact;
+  if (contact < 0) return true;
+  bool is_smooth = sim->program->slips[friction].has_fixed_mu && sim->solver->limits[friction].mu_s == 0;
+  return sim->contacts[contact].mode == QD_CONTACT_CLOSED && !is_smooth;
+}
+
 void qd_friction_slide(qdot_sim *sim, int friction, double direction) {
   sim->frictions[friction].mode = QD_FRICTION_SLIDING;
   sim->frictions[friction].direction = direction > 0 ? 1 : -1;
@@ -165,7 +172,7 @@ static change judge(const qdot_sim *sim, int item) {
   return item < n_contacts ? judge_contact(sim, item) : judge_friction(sim, item - n_contacts);
 }
 
-// Also the first guess of a plane force: against `push`, or along the force that it had.
+// It slides the way that its slip accelerates, or else against the force that it had.
 static void start_sliding(qdot_sim *sim, int i, bool with_accel) {
   qd_solver *solver = sim->solver;
   const qd_slip *slip = &sim->program->slips[i];
@@ -181,7 +188,7 @@ static void set_contact(qdot_sim *sim, int c, bool closed) {
   int i = sim->model->contacts.at[c].friction;
   if (i < 0) return;
   slip_view view = view_slip(sim, i);
-  if (!closed)
+  if (!qd_friction_acts(sim, i))
     sim->frictions[i].mode = QD_FRICTION_OFF;
   else if (!sim->frictions[i].is_at_rest)
     qd_friction_slide(sim, i, sim->solver->rows[sim->program->slips[i].row[0]].rate);
@@ -195,7 +202,12 @@ static void make_change(qdot_sim *sim, int item, change what) {
   int i = item - sim->model->contacts.count;
   if (what == OPEN || what == CLOSE) set_contact(sim, item, what == CLOSE);
   if (what == STICK) sim->frictions[i].mode = QD_FRICTION_STUCK;
-  if (what == GIVE_WAY || what == SLIDE_WITH_ACCEL) start_sliding(sim, i, what == SLIDE_WITH_ACCEL);
+  if (what == GIVE_WAY || what == SLIDE_WITH_ACCEL) {
+    start_sliding(sim, i, what == SLIDE_WITH_ACCEL);
+    // A force with a finite limit gives no impulse.
+    if (sim->solver->is_impulsive && !sim->program->slips[i].is_coupled)
+      sim->frictions[i].mode = QD_FRICTION_OFF;
+  }
 }
 
 static void change_by_chance(qdot_sim *sim) {

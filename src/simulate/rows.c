@@ -58,7 +58,7 @@ static void classify_friction(qdot_sim *sim, int i) {
   qd_solver *solver = sim->solver;
   qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
-  int contact = sim->model->frictions.at[i].contact, first = slip->row[0];
+  int first = slip->row[0];
   bool was_emerging = solver->emerging[i] && state->mode == QD_FRICTION_SLIDING;
   bool goes_on = was_emerging && !fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP)) && !sim->has_jumped;
   bool margin_fired = fired(sim, qd_friction_watch(sim, i, QD_WATCH_MARGIN_UP)) ||
@@ -66,7 +66,7 @@ static void classify_friction(qdot_sim *sim, int i) {
   state->is_at_rest = is_at_rest(sim, i);
   state->is_broken = false;
   state->is_at_limit = state->mode == QD_FRICTION_STUCK && margin_fired;
-  if (contact >= 0 && sim->contacts[contact].mode != QD_CONTACT_CLOSED) {
+  if (!qd_friction_acts(sim, i)) {
     state->mode = QD_FRICTION_OFF;
   } else if (!state->is_at_rest) {
     qd_friction_slide(sim, i, solver->rows[first].rate);

@@ -198,6 +198,8 @@ qdot_status qd_jumps_after(qdot_sim *sim);
 void qd_modes_apply(qdot_sim *sim);
 // Changes the states of what is at rest or touching until every law holds.
 qdot_status qd_modes_decide(qdot_sim *sim);
+// False for the friction of a contact that is open or smooth.
+bool qd_friction_acts(const qdot_sim *sim, int friction);
 void qd_friction_slide(qdot_sim *sim, int friction, double direction);
 // The speed of a friction's slip, and the speed that counts as none.
 double qd_slip_speed(const qdot_sim *sim, int friction);
