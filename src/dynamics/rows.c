@@ -124,15 +124,17 @@ static void output_rows(qd_system *s) {
   };
   qd_expr *drift = qd_system_copy(s, s->rate, s->n_rows);
   qd_set_zero(g, drift, s->n_rows, QD_BIT(QD_VELOCITY));
-  s->program->is_driven = qd_has(g, s->energy, QD_BIT(QD_TIME)) || qd_has(g, s->lagrangian, QD_BIT(QD_TIME));
+
   for (int k = 0; k < s->n_rows; k++) {
     qd_expr accel = qd_add(g, s->row_accel[k], local_of(s, s->program->modes.bias, k));
     const qd_expr values[ROW] = {s->position[k], s->rate[k], accel, drift[k], s->law[k]};
     qd_system_output(s, QD_K_ROWS, ROW * k, values, ROW);
-    s->program->is_driven |= drift[k] != QD_ZERO;
+    s->program->has_drift |= drift[k] != QD_ZERO;
     s->program->has_positions |= s->position[k] != QD_ZERO;
     s->program->rows_use_states |= qd_has(g, qd_add(g, s->position[k], s->rate[k]), QD_BIT(QD_STATE));
   }
+  s->program->is_driven = s->program->has_drift || qd_has(g, s->energy, QD_BIT(QD_TIME)) ||
+                          qd_has(g, s->lagrangian, QD_BIT(QD_TIME));
   qd_system_output(s, QD_K_ROWS, ROW * s->n_rows + FRICTION * s->model->frictions.count, s->restitutions,
                    s->model->contacts.count);
   for (int i = 0; i < s->model->frictions.count; i++) {

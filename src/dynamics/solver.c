@@ -59,7 +59,7 @@ void qd_solver_reset(qd_solver *solver) {
     solver->held[k] = program->model->rows.at[k].kind == QD_ROW_CONSTRAINT;
   memset(solver->emerging, 0, program->model->frictions.count * sizeof(bool));
   solver->prefer_dense = !program->kernels[QD_K_RATE];
-  solver->is_impulsive = solver->dense_report.is_used = false;
+  solver->is_locked = solver->is_impulsive = solver->dense_report.is_used = false;
   solver->rank_limit = INT_MAX;
   solver->rank_threshold = QD_RANK_THRESHOLD;
   solver->determinant = 1;
@@ -83,7 +83,7 @@ static const qd_routine *fresh_routine(qd_solver *solver, qd_kernel_id id) {
 void qd_solver_mode_changed(qd_solver *solver) {
   solver->mode_count++;
   bool needs_iteration = qd_loads_list(solver);
-  solver->is_direct = !solver->prefer_dense && !needs_iteration;
+  solver->is_direct = !solver->prefer_dense && !solver->is_locked && !needs_iteration;
   if (!solver->prefer_dense && solver->dense_report.is_used)
     qd_vec_zero(solver->program->n_rows, solver->excess);
 }
@@ -108,6 +108,7 @@ bool qd_solver_linear(qd_solver *solver, const double *y, bool same_matrices) {
   solver->dense_report.is_used = false;
   if (!solver->prefer_dense) {
     qd_routine_run(fresh_routine(solver, QD_K_RATE), y, solver->rate);
+    if (solver->is_locked && !solver->is_impulsive) qd_vec_zero(n, solver->rate + n);
     qd_vec_copy(n, solver->rate + n, solver->accel);
     bool is_finite = qd_vec_finite(n, solver->accel);
     solver->result = !is_trusted(solver) ? QD_DEPENDENT : is_finite ? QD_SOLVED : QD_UNDEFINED;

@@ -38,7 +38,8 @@ typedef struct qd_solver {
   double *held, *direction, *firm, *pieces;
   bool *emerging;    // [frictions] a plane slip that follows its own acceleration
   bool prefer_dense; //
-  bool is_direct;    // one call of the straight-line code solves it
+  bool is_locked; // the held rows leave no freedom, so the accelerations are exactly zero and nothing creeps
+  bool is_direct; // one call of the straight-line code solves it
 
   double *bias;      // [rows]
   bool is_impulsive; // the bias is huge

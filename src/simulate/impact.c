@@ -6,10 +6,9 @@
 
 static bool is_struck(const qdot_sim *sim, int c) {
   int row = sim->model->contacts.at[c].row;
-  return sim->contacts[c].mode == QD_CONTACT_OPEN || sim->has_jumped || sim->phase == QD_SIM_STARTING
-             ? qd_gap_is_zero(sim, c) &&
-                   sim->solver->rows[row].rate < -QD_ROUNDING * sim->solver->row_sizes[row].rate
-             : false;
+  bool may_approach = sim->contacts[c].mode == QD_CONTACT_OPEN || sim->has_jumped;
+  return may_approach && qd_gap_is_zero(sim, c) &&
+         sim->solver->rows[row].rate < -QD_ROUNDING * sim->solver->row_sizes[row].rate;
 }
 
 static bool breaks_constraint(const qdot_sim *sim) {

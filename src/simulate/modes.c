@@ -77,10 +77,9 @@ void qd_modes_apply(qdot_sim *sim) {
     sim->n_held += solver->held[k] != 0;
     n_pinned += solver->held[k] != 0 && sim->program->row_is_pin[k];
   }
-  // Where all is held, the dense solver's accelerations are exactly zero and nothing creeps.
-  bool is_locked = sim->n_held >= sim->program->n && n_pinned < sim->n_held && sim->program->n <= 40;
+  solver->is_locked = sim->n_held == sim->program->n && n_pinned < sim->n_held && !sim->program->has_drift;
   solver->prefer_dense = !sim->program->kernels[QD_K_RATE] ||
-                         (solver->dense && (is_locked || sim->is_redundant || !sim->has_regular_inertia));
+                         (solver->dense && (sim->is_redundant || !sim->has_regular_inertia));
   qd_solver_mode_changed(solver);
 }
 

@@ -93,32 +93,29 @@ static qdot_status collide(qdot_sim *sim, bool *happened) {
   return QDOT_OK;
 }
 
-// What has no inertia may be moved to its balance at the start, but not against a given value or later on.
-static qdot_status check_balance(qdot_sim *sim, const double *before) {
-  for (int j = 0; j < sim->program->n; j++) {
+// What has no inertia takes up its balance at once. That is a surprise unless its start value was a guess.
+static void warn_of_jumps(qdot_sim *sim, const double *before) {
+  const qd_dense_report *report = &sim->solver->dense_report;
+  if (!report->is_used || report->n_massless == 0) return;
+  int n = sim->program->n;
+  double extent = fmax(qd_vec_largest(n, sim->y), qd_vec_largest(n, sim->stepper->scale));
+  for (int j = 0; j < n; j++) {
     const qd_input *coordinate = &sim->model->coords.at[j].position;
-    double moved = fabs(sim->y[j] - before[j]), scale = fmax(fabs(sim->y[j]), fabs(before[j]));
-    for (int i = 0; i < sim->program->n && sim->program->typical_size; i++)
-      scale = fmax(scale, 1e-3 * fmax(fabs(sim->y[i]), sim->stepper->scale[i]));
-    if (moved <= 1e-6 * scale || sim->program->typical_size == NULL || !sim->solver->dense_report.is_used)
-      continue;
-    if (sim->solver->dense_report.n_massless == 0 || (sim->phase == QD_SIM_STARTING && coordinate->guess))
-      continue;
+    bool has_moved = fabs(sim->y[j] - before[j]) > 1e-6 * fmax(fabs(before[j]), 1e-3 * extent);
+    if (!has_moved || (sim->phase == QD_SIM_STARTING && coordinate->guess)) continue;
     qd_warning(sim->messages, coordinate->span,
                "%s has no inertia, and jumps from %.6g to %.6g at %s to balance its forces", coordinate->name,
                before[j], sim->y[j], qd_when(sim).text);
   }
-  return QDOT_OK;
 }
 
 static qdot_status decide(qdot_sim *sim) {
   QD_TRY(qd_modes_decide(sim));
   qd_vec_copy(sim->program->n, sim->y, sim->scratch);
-  if (!qd_project_state(sim, sim->info.t, sim->y, PROJECTIONS) && sim->n_held == 0 &&
-      sim->program->n_rows == 0)
-    return QDOT_OK;
+  if (!qd_project_state(sim, sim->info.t, sim->y, PROJECTIONS) && sim->program->n_rows == 0) return QDOT_OK;
   QD_TRY(solve_here(sim));
-  return sim->program->kernels[QD_K_MASSLESS] ? check_balance(sim, sim->scratch) : QDOT_OK;
+  warn_of_jumps(sim, sim->scratch);
+  return QDOT_OK;
 }
 
 static qdot_status settle_mechanics(qdot_sim *sim) {
