@@ -167,6 +167,8 @@ def decode(text: bytes) -> str:
 
 
 def encode(text: FilePath) -> bytes:
+    if not isinstance(text, str | os.PathLike):
+        raise TypeError(f"{text!r} stands where text is expected; options such as duration= go by name")
     encoded = os.fspath(text).encode(errors="surrogateescape")
     if b"\0" in encoded:
         raise ArgumentError(f"{text!r} holds a null character")

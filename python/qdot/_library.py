@@ -38,6 +38,7 @@ Document = structure("qdot_document", bytes=c_void_p, length=c_size_t)
 # ---- Models and runs ----
 
 Input = structure("qdot_input", kind=c_int, name=c_char_p, unit=c_char_p, value=c_double, structural=c_bool)
+Part = structure("qdot_part", kind=c_char_p, name=c_char_p, line=c_int)
 ModelInfo = structure(
     "qdot_model_info",
     path=c_char_p,
@@ -52,7 +53,7 @@ ModelInfo = structure(
     n_outputs=c_int,
     outputs=strings,
     n_parts=c_int,
-    parts=c_void_p,
+    parts=POINTER(Part),
     n_files=c_int,
     files=strings,
 )
@@ -158,6 +159,8 @@ DeriveOptions = structure(
 Formula = structure("qdot_formula", model=c_char_p, text=c_char_p, latex=c_char_p, sympy=c_char_p)
 NamedFormula = structure("qdot_named_formula", name=c_char_p, formula=Formula)
 Formulas = structure("qdot_formulas", count=c_int, at=POINTER(NamedFormula))
+Block = structure("qdot_block", text=c_char_p, latex=c_char_p)
+Section = structure("qdot_section", title=c_char_p, n_blocks=c_int, blocks=POINTER(Block))
 Derivation = structure(
     "qdot_derivation",
     equations=Formulas,
@@ -174,7 +177,7 @@ Derivation = structure(
     expressions=Formulas,
     pieces=Formulas,
     n_sections=c_int,
-    sections=c_void_p,
+    sections=POINTER(Section),
 )
 
 # ---- Studies ----

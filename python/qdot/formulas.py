@@ -32,11 +32,23 @@ def sympy_equations(derivation: Handle) -> dict[str, Any]:
     """Runs the script that `qdot derive --format sympy` prints."""
     script: dict[str, Any] = {"__name__": "derivation"}
     exec(write(derivation, "sympy"), script)
-    return dict(script["equations"])
+    sympy, t = script["sp"], script["t"]
+    equations = dict(script.get("equations", {}))
+    for name, rate in script.get("states", {}).items():
+        equations[name] = sympy.Eq(sympy.Function(name, real=True)(t).diff(t), rate, evaluate=False)
+    for name, value in script.get("constraints", {}).items():
+        relation = sympy.Ge if name.endswith(".normal") else sympy.Eq
+        equations[name] = relation(value, 0, evaluate=False)
+    for name, value in script.get("pieces", {}).items():
+        equations[name] = sympy.Eq(sympy.Symbol(name, real=True), value, evaluate=False)
+    return equations
 
 
-def latex(derivation: Handle) -> str:
+def latex(derivation: Handle) -> str | None:
+    """The formulas of the first section, the equations of motion, unless they are too large to read."""
     found = contents(derivation, c.Derivation)
-    groups = found.pieces, found.equations, found.states, found.constraints
-    lines = [decode(each.formula.latex) for group in groups for each in group.at[: group.count]]
+    if found.pieces.count or not found.n_sections:
+        return None
+    section = found.sections[0]
+    lines = [decode(block.latex) for block in section.blocks[: section.n_blocks] if block.latex]
     return "$$\\begin{gathered}\n" + " \\\\\n".join(lines) + "\n\\end{gathered}$$"

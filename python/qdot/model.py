@@ -34,12 +34,12 @@ def _tolerance(value: float | None) -> float:
 
 
 class Model:
-    """A model, from `load` or `loads`. It never changes, and threads may share it.
+    """A model, from `load` or `loads`. It never changes; threads may share it, and it can be pickled.
 
     Numbers are SI. Where a value has a dimension, text with a unit does as well: "30 deg", "10 ms".
     """
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Handle, recipe: tuple[Any, ...] | None = None) -> None:
         self._as_parameter_ = handle
         info = lib.qdot_model_describe(handle).contents
         inputs = info.inputs[: info.n_inputs]
@@ -58,21 +58,28 @@ class Model:
         self.units = {name: decode(each.unit) for name, each in zip(names, inputs, strict=True)}
         """The SI unit of each parameter and variable."""
 
+        self._recipe = recipe or (_parse, (info.path, info.text))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recipe
+
     def __repr__(self) -> str:
         return f"<qdot.Model {self.path}: {', '.join(self.coordinates)}>"
 
     def replace(self, settings: Settings | None = None, /, **named: Quantity) -> "Model":
         """A copy with other parameters or start values: `replace({"x'": 2}, k="3 N/mm")`."""
-        texts = [
+        changes = {**(settings or {}), **named}
+        if not changes:
+            return self
+        texts = [self._setting(name, value) for name, value in changes.items()]
+        handle = create(lib.qdot_model_with, lib.qdot_model_free, self, *strings(texts), parent=self)
+        return Model(handle, (Model.replace, (self, changes)))
+
+    def _setting(self, name: str, value: Quantity) -> str:
+        return (
             f"{name}={value}"
             if isinstance(value, str)
             else f"{name}={float(value)!r} {self.units.get(name, '')}"
-            for name, value in {**(settings or {}), **named}.items()
-        ]
-        return (
-            Model(create(lib.qdot_model_with, lib.qdot_model_free, self, *strings(texts), parent=self))
-            if texts
-            else self
         )
 
     def check(self) -> dict[str, Any]:
@@ -200,7 +207,8 @@ class Model:
 
     def at_equilibrium(self) -> "Model":
         """A copy that starts at the nearest equilibrium."""
-        return Model(create(lib.qdot_model_at_equilibrium, lib.qdot_model_free, self, parent=self))
+        handle = create(lib.qdot_model_at_equilibrium, lib.qdot_model_free, self, parent=self)
+        return Model(handle, (Model.at_equilibrium, (self,)))
 
     def statics(self, find: str | Sequence[str] = ()) -> dict[str, Any]:
         """What `qdot statics --json` prints."""
@@ -227,7 +235,10 @@ class Model:
     # ---- Formulas and documents ----
 
     def equations(self, *, assume: str | Sequence[str] = ()) -> dict[str, Any]:
-        """Each coordinate's equation of motion, in SymPy. Assumptions resolve abs, sign and if."""
+        """The equations in SymPy: each coordinate's and state's by its name, each constraint's by its force.
+
+        A large model's subexpressions have names, and an equation each. Assumptions resolve abs, sign and if.
+        """
         return formulas.sympy_equations(formulas.derive(self, assume=assume))
 
     def derive(
@@ -267,17 +278,17 @@ class Model:
         return string_at(code._as_parameter_).decode()
 
 
+def _parse(path: bytes, text: bytes) -> Model:
+    handle = create(lib.qdot_model_parse, lib.qdot_model_free, path, text, c_size_t(len(text)), None, 0)
+    return Model(handle)
+
+
 def load(path: FilePath, settings: Settings | None = None, /, **named: Quantity) -> Model:
     """Reads a model file. The settings replace parameters and start values, as in `Model.replace`."""
-    return Model(create(lib.qdot_model_load, lib.qdot_model_free, encode(path), None, 0)).replace(
-        settings, **named
-    )
+    handle = create(lib.qdot_model_load, lib.qdot_model_free, encode(path), None, 0)
+    return Model(handle).replace(settings, **named)
 
 
 def loads(text: str, settings: Settings | None = None, /, **named: Quantity) -> Model:
     """Reads a model from text. Its tables are found in the working directory."""
-    source = text.encode()
-    handle = create(
-        lib.qdot_model_parse, lib.qdot_model_free, b"<string>", source, c_size_t(len(source)), None, 0
-    )
-    return Model(handle).replace(settings, **named)
+    return _parse(b"<string>", text.encode()).replace(settings, **named)

@@ -1,5 +1,6 @@
 """Whole runs, runs that are stepped, and values at one instant."""
 
+import os
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_double
 from typing import TYPE_CHECKING, NamedTuple
@@ -72,11 +73,21 @@ class Run(Columns):
         return self.report()._repr_html_()
 
 
+def require_room(n_rows: float, n_columns: int) -> None:
+    """Linux grants more memory than it has, then kills the process. Rows are held twice for a moment."""
+    if 2 * 8 * n_rows * n_columns > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise MemoryError(
+            f"{n_rows:.3g} rows of {n_columns} columns do not fit in memory; the command streams them"
+        )
+
+
 def run(model: "Model", expressions: Sequence[str], duration: float, every: float, tolerance: float) -> Run:
     interrupts = Interrupts()
     options = c.RunOptions(duration, every, tolerance, *strings(expressions), progress=interrupts.progress)
     handle = create(lib.qdot_run_create, lib.qdot_run_free, model, byref(options), parent=model)
     info = lib.qdot_run_describe(handle).contents
+    if every:
+        require_room((duration or model.duration) / every, info.n_columns)
 
     def result() -> Run:
         made = Run()
@@ -188,6 +199,13 @@ class RightHandSide:
     """f(t, y) = dy/dt, for `scipy.integrate.solve_ivp`. It belongs to one thread at a time."""
 
     def __init__(self, model: "Model") -> None:
+        info = lib.qdot_model_describe(model).contents
+        for part in info.parts[: info.n_parts]:
+            if part.kind in (b"contact", b"event", b"friction"):
+                raise ArgumentError(
+                    f"the {decode(part.kind)} on line {part.line} switches the equations, which a "
+                    "right-hand side alone cannot do; use `run`, `simulation` or `export`"
+                )
         self._simulation = Simulation(model)
         self.variables = model.variables
         """The names of y's entries."""

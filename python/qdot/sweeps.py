@@ -13,7 +13,7 @@ from ._calls import Array, FilePath, Interrupts, call, create, decode, encode, s
 from ._library import lib
 from .columns import Columns, RowBuffer
 from .errors import ArgumentError, Diagnostic
-from .runs import Where
+from .runs import Where, require_room
 
 if TYPE_CHECKING:
     from .model import Model
@@ -107,6 +107,7 @@ def sweep(
     options.kind, options.until, options.t = instant
     handle = create(lib.qdot_sweep_create, lib.qdot_sweep_free, model, byref(options), parent=model)
     info = lib.qdot_sweep_describe(handle).contents
+    require_room(info.n_runs, info.n_columns + 2)
 
     result, interrupts = Sweep(), Interrupts()
     with RowBuffer() as buffer:

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import math
 import os
+import pickle
 import signal
 import subprocess
 import threading
@@ -167,10 +168,30 @@ def test_balance(spring):
 
 
 def test_equations_in_sympy(spring):
-    m, k, push, t = sympy.symbols("m k push t", real=True)
+    m, k, push = sympy.symbols("m k push", real=True)
+    t = sympy.Symbol("t")
     x = sympy.Function("x", real=True)(t)
     equation = spring.equations()["x"]
     assert sympy.expand(equation.lhs - equation.rhs) == m * x.diff(t, 2) + k * x - push
+
+
+def test_states_and_constraints_have_equations_too():
+    model = qdot.loads("coord x\ncoord y\nstate z = 1, z' = -z\nkinetic x'^2\nconstraint rod: y = x")
+    t = sympy.Symbol("t")
+    x, y, z = (sympy.Function(name, real=True)(t) for name in "xyz")
+    assert model.equations()["z"] == sympy.Eq(z.diff(t), -z)
+    assert model.equations()["rod.force"].args == (y - x, 0)
+
+
+def test_models_and_runs_can_be_pickled(spring):
+    model = spring.replace(push=2).at_equilibrium()
+    assert pickle.loads(pickle.dumps(model)).evaluate("x", at=1) == pytest.approx(0.25)
+    assert pickle.loads(pickle.dumps(spring.run())).final["x"] == pytest.approx(math.cos(6))
+
+
+def test_rows_that_cannot_fit_in_memory_are_refused_at_once(spring):
+    with pytest.raises(MemoryError, match="rows"):
+        spring.sweep("x", vary={name: np.arange(1, 10_001) for name in ("k", "m", "x")})
 
 
 def test_notebooks_show_models_and_runs(spring, tmp_path):
@@ -201,6 +222,7 @@ def test_an_error_carries_its_diagnostics():
         lambda model: model.evaluate("x\0"),
         lambda model: model.sweep("x", vary={"k": []}),
         lambda model: model.run().plot("figure.bmp"),
+        lambda _: qdot.load(ROOT / "examples/bouncing_ball.qdot").right_hand_side(),
         lambda _: qdot.load("missing.qdot"),
     ],
 )
