@@ -15,14 +15,14 @@ OWN_START = 1e-4  # where the search for qdot's tolerance starts
 
 # A peer, its form, the most links that it is run with, and where the search for its tolerance starts.
 CHAIN_PEERS = (
-    ("heyoka", "chain-unrolled", 5, 1e-5),
-    ("heyoka", "chain-tension-unrolled", 10, 1e-5),
+    ("heyoka", "chain-unrolled", 2, 1e-5),
+    ("heyoka", "chain-tension-unrolled", 50, 1e-5),
     ("heyoka", "chain-tension", 50, 1e-5),
     ("heyoka", "chain-lagrangian", 2, 1e-5),
-    ("CasADi", "chain", 20, 3e-8),
-    ("MuJoCo", "chain", 20, 3e-10),
-    ("SciPy by hand", "chain", 50, 3e-7),
-    ("SymPy + SciPy", "chain", 5, 3e-8),
+    ("CasADi", "chain", 20, 1e-8),
+    ("MuJoCo", "chain", 10, 3e-11),
+    ("SciPy by hand", "chain", 50, 3e-8),
+    ("SymPy + SciPy", "chain", 5, 1e-8),
 )
 
 

@@ -89,6 +89,23 @@ def test_threads_do_not_change_a_byte(line):
     assert len({qdot(f"sweep {line} --threads {threads}").stdout for threads in (1, 2, 7)}) == 1
 
 
+@pytest.mark.parametrize(
+    "name, expression, axis, end",
+    [
+        ("double_pendulum", "energy.kinetic", "g=5:15:5", 2),
+        ("belt", "x", "belt=0.1:1:5", 12),
+        ("bouncing_ball", "energy.dissipated", "g=5:15:5", 5),
+        ("crank_slider", "energy.kinetic", "g=5:15:5", 1),
+        ("dc_motor", "energy.kinetic", "g=5:15:5", 5),
+    ],
+)
+def test_lanes_agree_with_single_runs(name, expression, axis, end):
+    question = f"{EXAMPLES}/{name}.qdot {expression} --at {end}"
+    for value, result, _ in sweep(f"{question} --vary {axis}"):
+        alone = qdot(f"eval {question} --set {axis.split('=')[0]}={value}").stdout
+        assert result == approx(float(alone), rel=1e-9)
+
+
 def test_random_samples_and_their_summary():
     line = "oscillator.qdot k*x --random 'k=normal(4 N/m,0.5)' --random 'x=uniform(1,3)' --seed 7"
     found = qdot_json(f"sweep {line} --runs 20000 --summary -o rows.csv")
