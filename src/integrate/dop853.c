@@ -117,9 +117,12 @@ QD_INLINE double reconsider(workspace w, double t) {
   set_floors(w, t);
   double squared = squared_error(w, h);
   if (squared <= 1) return squared;
-  qd_accuracy_measure_noise(method, t, (double *)w.rk->after);
+  // The noise is taken at the first stage: there may be none at the start, and that of a wild state at the
+  // end would excuse any error.
+  qd_pack *early = w.rk->dense;
+  for (int i = 0; i < w.n_packs; i++) early[i] = w.before[i] + h * qd_stage_times[1] * w.k[i];
+  qd_accuracy_measure_noise(method, w.stepper->t + h * qd_stage_times[1], (double *)early);
   squared = squared_error(w, h);
-  // The noise of a wild state says nothing about the true one.
   if (!(squared <= 1)) qd_accuracy_forget_noise(method);
   return squared;
 }

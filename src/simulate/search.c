@@ -47,6 +47,15 @@ static bool is_faithful(qdot_sim *sim, int watch, double error, double magnitude
          error <= noise_of(sim, watch, magnitude) || sim->search->is_last_try;
 }
 
+static bool is_switch(const qdot_sim *sim, int watch) { return watch < sim->program->watches.frictions; }
+
+// A row cannot cross at the start of a step: its mode was decided there, and would only be decided alike
+// again.
+static bool is_a_crossing(const qdot_sim *sim, int watch, double x) {
+  double begin = sim->stepper->t_before;
+  return x >= 0 && (is_switch(sim, watch) || time_at(sim->search, x) > begin + qd_time_resolution(begin));
+}
+
 // Where p falls below `bound`, for good and not by rounding. `start` may be a little below it already.
 static exit_point find_exit(qdot_sim *sim, int watch, const qd_bernstein *p, double bound, double start,
                             double error, double magnitude) {
@@ -56,17 +65,14 @@ static exit_point find_exit(qdot_sim *sim, int watch, const qd_bernstein *p, dou
   exit.is_unclear = !is_faithful(sim, watch, error, magnitude);
   if (exit.is_unclear || qd_bernstein_least(p) >= floor) return exit;
   floor -= error + noise_of(sim, watch, magnitude);
-  if (p->b[QD_DEGREE] < floor && qd_bernstein_falls_once(p, bound)) {
+  if (p->b[QD_DEGREE] < floor && qd_bernstein_falls_once(p, bound))
     exit.x = qd_bernstein_first_below(p, bound, 0);
-  } else {
+  if (!is_a_crossing(sim, watch, exit.x)) {
     double beyond = qd_bernstein_first_below(p, floor, 0);
-    if (beyond < 0) return exit;
-    exit.x = qd_bernstein_last_above(p, bound, beyond);
-    // It has sat on its bound all along. A kink then belongs on its other side from the start; a row's mode
-    // was decided there, and would only be decided alike again.
-    bool is_switch = watch < sim->program->watches.frictions;
-    if (exit.x < 0 || (!is_switch && time_at(sim->search, exit.x) <= sim->stepper->t_before)) {
-      exit.x = is_switch ? 0 : beyond;
+    exit.x = beyond < 0 ? -1 : qd_bernstein_last_above(p, bound, beyond);
+    // It has sat on its bound all along. A kink then belongs on its other side from the start.
+    if (!is_a_crossing(sim, watch, exit.x)) {
+      exit.x = beyond >= 0 && is_switch(sim, watch) ? 0 : beyond;
       return exit;
     }
   }

@@ -72,7 +72,7 @@ qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_si
   qd_convoy *convoy = QD_NEW(arena, qd_convoy, 1);
   *convoy = (qd_convoy){.program = program, .t_end = t_end};
   qd_stepper *steppers[QD_WIDTH];
-  for (int lane = 0; lane < QD_WIDTH; lane++) {
+  for (int lane = 0; lane < qd_convoy_width(code); lane++) {
     convoy->runs[lane].sim = sims[lane];
     steppers[lane] = sims[lane]->stepper;
   }
@@ -118,6 +118,7 @@ static void alight(qd_convoy *convoy, int lane, double present) {
   qd_lanes_leave(convoy->lanes, lane);
   qd_screen_leave(convoy->screen, lane, sim);
   sim->info.t = sim->stretch_end = present;
+  sim->solver->last_step = sim->stepper->t - sim->stepper->t_before;
   convoy->riding &= ~(1U << lane);
   convoy->watching &= convoy->riding;
   convoy->tended &= convoy->riding;

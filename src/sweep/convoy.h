@@ -12,7 +12,9 @@ typedef struct qd_convoy qd_convoy;
 
 // It lives in the program, which must not be shared yet. NULL if lanes would not pay.
 qdot_status qd_convoy_compile(qdot_program *program, const qd_convoy_code **code, qdot_messages *messages);
-// `code` may be NULL: the runs then take their turns.
+// Without code, there is one lane for runs that step alone.
+static inline int qd_convoy_width(const qd_convoy_code *code) { return code ? QD_WIDTH : 1; }
+// It takes a sim for each lane.
 qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_sim *const sims[QD_WIDTH],
                             double t_end);
 

@@ -78,7 +78,7 @@ static qdot_status make_convoy(const variant_job *job) {
   options.tolerance = sweep->tolerance;
   options.duration = variant->t_end;
   options.progress = job->progress;
-  for (int lane = 0; lane < QD_WIDTH; lane++) {
+  for (int lane = 0; lane < qd_convoy_width(variant->code); lane++) {
     qdot_status status = qdot_sim_create(variant->program, &options, &variant->sims[lane], job->messages);
     if (status != QDOT_OK) return status;
     qd_arena_defer(job->arena, free_sim, variant->sims[lane]);

@@ -143,7 +143,8 @@ static int fill_lane(qd_worker *worker, const qd_variant *variant, int lane, int
 
 static void simulate_all(qd_worker *worker, const qd_variant *variant, int index) {
   int in_lane[QD_WIDTH];
-  for (int lane = 0; lane < QD_WIDTH; lane++) in_lane[lane] = fill_lane(worker, variant, lane, &index);
+  for (int lane = 0; lane < qd_convoy_width(variant->code); lane++)
+    in_lane[lane] = fill_lane(worker, variant, lane, &index);
   qdot_status status = QDOT_OK;
   for (int lane; (lane = qd_convoy_advance(variant->convoy, &status)) >= 0;) {
     qdot_messages *messages = worker->messages[lane];

@@ -211,6 +211,28 @@ static void does_not_chase_noise(void **state) {
   assert_in_range(stepper->steps, 1, 800);
 }
 
+// y = 1/sqrt(1 + 2000 t). A step that is too long overshoots to where the noise exceeds the state.
+static bool cubic_decay(void *context, double t, const double *y, double *rate) {
+  (void)context, (void)t;
+  rate[0] = -1000 * y[0] * y[0] * y[0];
+  return true;
+}
+
+static void cubic_rounding(void *context, double t, const double *y, double *noise) {
+  cubic_decay(context, t, y, noise);
+  noise[0] *= DBL_EPSILON;
+}
+
+static void does_not_excuse_a_wild_step_as_noise(void **state) {
+  qd_ode ode = {.n = 1, .n_driving = 1, .rate = cubic_decay, .noise = cubic_rounding};
+  qd_stepper *stepper = qd_stepper_create(*state, &ode, 1e-10);
+  for (int k = 0; k < 40; k++) {
+    double end = pow(1.2, k);
+    solve(stepper, (double[]){1}, end);
+    assert_close(stepper->y[0], 1 / sqrt(1 + 2000 * end), 1e-9);
+  }
+}
+
 static void hurries_through_rest(void **state) {
   qd_stepper *stepper = create(state, 2, oscillator, NULL);
   solve(stepper, (double[]){0, 0}, 1e9);
@@ -312,6 +334,7 @@ int main(void) {
       TEST(uses_a_band_for_a_large_stiff_system),
       TEST(holds_a_tiny_variable_to_its_own_size),
       TEST(does_not_chase_noise),
+      TEST(does_not_excuse_a_wild_step_as_noise),
       TEST(hurries_through_rest),
       TEST(names_the_variable_that_blows_up),
       TEST(stops_where_the_rate_is_undefined),

@@ -95,8 +95,8 @@ def test_threads_do_not_change_a_byte(line):
         ("double_pendulum", "energy.kinetic", "g=5:15:5", 2),
         ("belt", "x", "belt=0.1:1:5", 12),
         ("bouncing_ball", "energy.dissipated", "g=5:15:5", 5),
-        ("crank_slider", "energy.kinetic", "g=5:15:5", 1),
-        ("dc_motor", "energy.kinetic", "g=5:15:5", 5),
+        ("crank_slider", "energy.kinetic", "m=1:2:5", 0.05),
+        ("dc_motor", "energy.kinetic", "R=1:200:5", 5),
     ],
 )
 def test_lanes_agree_with_single_runs(name, expression, axis, end):
