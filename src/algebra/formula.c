@@ -71,16 +71,6 @@ const qd_formula *qd_formula_negated(qd_arena *arena, const qd_formula *f) {
   return qd_formula_product(arena, qd_whole(-1), &f, 1);
 }
 
-bool qd_formula_equal(const qd_formula *a, const qd_formula *b) {
-  if (a == b) return true;
-  if (a->kind != b->kind || a->op != b->op || a->node != b->node || a->count != b->count ||
-      a->number.value != b->number.value)
-    return false;
-  for (int i = 0; i < a->count; i++)
-    if (!qd_formula_equal(a->items[i], b->items[i])) return false;
-  return true;
-}
-
 static qd_expr product_expr(qd_graph *g, const qd_formula *f) {
   qd_constant c = f->number;
   qd_expr above = c.denominator ? qd_ratio(g, c.numerator, c.denominator) : qd_real(g, c.value),

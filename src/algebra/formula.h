@@ -47,6 +47,5 @@ static inline bool qd_formula_is_zero(const qd_formula *f) {
 static inline bool qd_formula_is_negative(const qd_formula *f) {
   return f->kind == QD_FORMULA_PRODUCT && f->number.value < 0;
 }
-bool qd_formula_equal(const qd_formula *a, const qd_formula *b);
 
 qd_expr qd_formula_expr(qd_graph *g, const qd_formula *f);

@@ -377,8 +377,7 @@ const char **qd_print_terms(qd_names *names, const qd_formula *sum, qd_notation 
 
 qdot_formula qd_print_all(qd_names *names, const qd_formula *f) {
   const char *sympy = qd_print(names, f, QD_SYMPY);
-  if (qd_formula_is_number(f) && f->number.denominator == 1)
-    sympy = qd_format(names->arena, "sp.Integer(%s)", sympy);
+  if (qd_formula_is_number(f) && !strchr(sympy, '(')) sympy = qd_format(names->arena, "sp.S(%s)", sympy);
   return (qdot_formula){qd_print(names, f, QD_MODEL), qd_print(names, f, QD_TEXT),
                         qd_print(names, f, QD_LATEX), sympy};
 }

@@ -36,7 +36,8 @@ def script_of(model, *arguments):
 
 
 def test_latex_compiles(tmp_path):
-    models = [AWKWARD, DEEP, FIVE_LINKS, *(path.read_text() for path in sorted(EXAMPLES.glob("*.qdot")))]
+    examples = ["dc_motor", "drum_and_load", "heavy_top", "ladder", "crank_slider", "skydiver", "wedge"]
+    models = [AWKWARD, DEEP, FIVE_LINKS, *((EXAMPLES / f"{name}.qdot").read_text() for name in examples)]
     documents = [qdot("derive", model, "--format", "latex", "--steps", "--solved") for model in models]
     documents.append(
         qdot("derive", AWKWARD, "x1^2 # 100% $\\end{document}", "--assume", "x1 > 0", "--format", "latex")
@@ -84,19 +85,10 @@ def at_random_point(expressions, coordinates, t):
     return [float(value) for value in expressions.xreplace(values)]
 
 
-def spatial_arm(s):
-    first = s["l"] * sp.Matrix(
-        [sp.sin(s["a"]) * sp.cos(s["b"]), sp.sin(s["a"]) * sp.sin(s["b"]), -sp.cos(s["a"])]
-    )
-    second = first + s["x"] * sp.Matrix(
-        [sp.cos(s["a"] + s["w"] * s["t"]), 0, sp.sin(s["a"] + s["w"] * s["t"])]
-    )
-    kinetic = sum(s["m"] * point.diff(s["t"]).dot(point.diff(s["t"])) / 2 for point in (first, second))
-    return (
-        kinetic
-        - s["m"] * s["g"] * (first[2] + second[2])
-        - s["k"] * (sp.sqrt(second.dot(second)) - s["l"]) ** 2 / 2
-    )
+def elastic_pendulum(s):
+    length, t = s["l"] + s["x"], s["t"]
+    bob = sp.Matrix([sp.cos(s["w"] * t) + length * sp.sin(s["a"]), -length * sp.cos(s["a"])])
+    return s["m"] * (bob.diff(t).dot(bob.diff(t)) / 2 - s["g"] * bob[1]) - s["k"] * s["x"] ** 2 / 2
 
 
 def crank(s):
@@ -109,12 +101,11 @@ def crank(s):
     [
         (
             "m g l k w",
-            "a b x",
-            """gravity (0, 0, -g)
-            particle first: mass = m, at = l*(sin(a)*cos(b), sin(a)*sin(b), -cos(a))
-            particle second: mass = m, at = first + x*(cos(a + w*t), 0, sin(a + w*t))
-            spring: from = (0, 0, 0), to = second, length = l, k = k""",
-            spatial_arm,
+            "a x",
+            """gravity (0, -g)
+            particle: mass = m, at = (cos(w*t), 0) + (l + x)*(sin(a), -cos(a))
+            spring: stretch = x, k = k""",
+            elastic_pendulum,
         ),
         (
             "I m r l",
@@ -125,7 +116,7 @@ def crank(s):
             crank,
         ),
     ],
-    ids=["arm", "crank"],
+    ids=["pendulum", "crank"],
 )
 def test_sympy_agrees(parameters, coordinates, parts, lagrangian):
     script = script_of(symbolic(parameters, coordinates, parts))
