@@ -28,8 +28,8 @@ typedef struct {
   bool resolved; // the frames are close enough for straight lines between them to follow the motion
 } qd_recording;
 
-// The program must lead with the trajectory, and the options give the duration. `most_frames` bounds the even frames. With QDOT_NO_SOLUTION the
-// recording ends where the run did, and may have no frame at all.
+// The program must lead with the trajectory, and the options give the duration. `most_frames` bounds the even
+// frames. With QDOT_NO_SOLUTION the recording ends where the run did, and may have no frame at all.
 qdot_status qd_record(qd_arena *arena, const qdot_program *program, const qdot_plot_options *options,
                       int most_frames, qd_recording *recording, qdot_messages *messages);
 

@@ -48,6 +48,7 @@ static void describe_spring(qd_scene *s, int p) {
   json_t *json = add_to(s, winds ? "torsions" : "springs", part);
   qd_put_series(r, json, "stretch", part->stretch);
   if (winds) {
+    qd_put(r, json, "body", json_integer(influences.at[influences.count - 1].body));
     qd_put(r, json, "centre", qd_json_point(r, centre));
     return;
   }

@@ -39,8 +39,9 @@ void qd_describe_derivation(qd_reporter *r) {
   for (int s = 0; s < derivation->n_sections; s++) {
     const qdot_section *step = &derivation->sections[s];
     if (length + latex_length(step) > MOST_LATEX) {
-      qd_section_note(r, &section,
-                      qd_format(r->arena, "\"%s\" is too long for a page; qdot derive --steps gives it.", step->title));
+      qd_section_note(
+          r, &section,
+          qd_format(r->arena, "\"%s\" is too long for a page; qdot derive --steps gives it.", step->title));
       continue;
     }
     length += latex_length(step);

@@ -27,15 +27,16 @@ bool qd_section_check(qd_reporter *r, const qd_section *section, qdot_status sta
   if (status == QDOT_NO_MEMORY) qd_arena_escape(r->arena, status);
   for (int i = 0; i < qdot_messages_count(section->messages); i++) {
     const qdot_message *message = qdot_messages_at(section->messages, i);
-    const char *lead = message->severity == QDOT_ERROR ? "None" : "Warning";
+    const char *lead = message->severity == QDOT_ERROR ? "" : "warning: ";
     if (message->severity == QDOT_ERROR || !is_known(r, message->text))
-      qd_section_note(r, section, qd_format(r->arena, "%s: %s.", lead, message->text));
+      qd_section_note(r, section, qd_format(r->arena, "%s%s", lead, message->text));
   }
   return status == QDOT_OK;
 }
 
 bool qd_section_fits(qd_reporter *r, const qd_section *section, int most_coordinates, const char *command) {
   if (r->model->coords.count <= most_coordinates) return true;
-  qd_section_note(r, section, qd_format(r->arena, "Left out for a model of this size; run qdot %s.", command));
+  qd_section_note(r, section,
+                  qd_format(r->arena, "Too much to work out for this page; run qdot %s.", command));
   return false;
 }

@@ -60,7 +60,14 @@ export class Viewer {
   /** Returns the command's result and the page's path. */
   write(model, ...options) {
     const path = join(this.folder, `${basename(model)}.html`);
-    return { ...spawnSync(QDOT, ["report", model, "-o", path, ...options], { encoding: "utf8", timeout: 20_000, killSignal: "SIGKILL" }), path };
+    return {
+      ...spawnSync(QDOT, ["report", model, "-o", path, ...options], {
+        encoding: "utf8",
+        timeout: 20_000,
+        killSignal: "SIGKILL",
+      }),
+      path,
+    };
   }
 
   async open(model, ...options) {

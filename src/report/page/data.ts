@@ -124,6 +124,8 @@ export interface Torsion {
   kind: "spring" | "damper";
   name: string;
   stretch: Ref;
+  /** The last body that it turns. */
+  body: number;
   centre: PointRef;
 }
 

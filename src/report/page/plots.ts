@@ -222,7 +222,7 @@ class Plots {
       title: `Friction: ${friction.name}`,
       x: this.time,
       y: { name: friction.signed ? "friction" : "size of friction", unit: friction.unit, include: [0] },
-      curves: [this.curve("friction", friction.force, "c1"), ...limits],
+      curves: [...limits, this.curve("friction", friction.force, "c1")],
       marks: ranges.length > 0 ? [{ name: "stuck", colour: "muted", axis: "x", ranges }] : [],
     };
   }

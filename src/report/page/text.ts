@@ -4,7 +4,7 @@ import katex from "katex";
 import { unpackTimes } from "./clip";
 import type { Report, Step } from "./data";
 import { type Child, button, card, html, note, table } from "./dom";
-import { axisTitle, formatNumber, withUnit } from "./format";
+import { axisTitle, formatNumber, sentence, withUnit } from "./format";
 import type { Player } from "./player";
 import { EVENT_WORDS, siUnit } from "./plots";
 
@@ -125,5 +125,10 @@ function step({ title, lines }: Step): HTMLElement {
 }
 
 export function derivationCard(report: Report): HTMLElement {
-  return card("Derivation", [], ...report.derivation.items.map(step), ...report.derivation.notes.map(note));
+  return card(
+    "Derivation",
+    [],
+    ...report.derivation.items.map(step),
+    ...report.derivation.notes.map(sentence).map(note),
+  );
 }

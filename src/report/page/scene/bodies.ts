@@ -67,5 +67,14 @@ export function drawBody(pen: Pen, body: Body, shape: Shape, centre: Vec, now: I
   else pen.circle(pen.at(centre), Math.max(shape.radius * pen.camera.scale, 2.5), style, body.name);
 
   if (shape.kind === "disc") pen.line([ZERO, times(X, shape.radius)].map(toScreen), "spoke");
+  if (shape.kind === "solid" && shape.axis !== undefined) {
+    const axis = AXES[shape.axis];
+    const face = shape.halves[shape.axis];
+    for (const side of [1, -1])
+      pen.line(
+        [face, face + 0.5 * Math.max(...shape.halves)].map((length) => toScreen(times(axis, side * length))),
+        "rod",
+      );
+  }
   if (shape.kind === "sphere") drawGreatCircles(pen, shape.radius, toScreen);
 }

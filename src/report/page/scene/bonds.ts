@@ -227,7 +227,10 @@ function cordsBetween(plan: Plan, bodies: number[]): Prop[] {
   const drum = bodies.find((body) => plan.shapes[body].kind === "disc" && survey.steady(survey.centre(body)));
   const hanging = bodies.flatMap((body) => {
     const slide = survey.slideOf(body);
-    return slide && plan.shapes[body].kind !== "bar" ? [{ body, along: slide.along }] : [];
+    const hangs =
+      plan.shapes[body].kind !== "bar" &&
+      !(drum !== undefined && slide && survey.scene.bodies[body].rollsAt && survey.isUpright(slide.along));
+    return slide && hangs ? [{ body, along: slide.along }] : [];
   });
   if (drum !== undefined) return hanging.map(({ body, along }) => cordToDrum(plan, body, along, drum));
   return indices(Math.max(hanging.length - 1, 0)).flatMap((i) => {

@@ -147,7 +147,8 @@ function lineProps(plan: Plan, guide: Guide): Prop[] {
       ),
     ];
   }
-  if (survey.isUpright(along) && !guide.rough) return [rail("faint path")];
+  if (survey.isUpright(along) && !guide.rough)
+    return plan.shapes[guide.body].kind === "block" ? [] : [rail("faint path")];
   return [guide.grounded === false ? rail("rail") : slopeProp(plan, guide, along)];
 }
 
@@ -215,19 +216,11 @@ export function linkProps(plan: Plan): { under: Prop[]; over: Prop[] } {
     const parent = survey.scene.bodies[link.body]?.parent;
     if (parent === undefined || plan.shapes[parent].kind !== "ball") over.push(pinProp(from));
   }
-  const fixedBodies = survey.scene.bodies.filter(
-    (body, index) =>
-      body.axes &&
-      survey.steady((now) => now.point(body.position)) &&
-      [
-        ...survey.scene.links,
-        ...survey.scene.guides,
-        ...survey.scene.bonds.flatMap((bond) => bond.grips),
-      ].every((holder) => holder.body !== index),
-  );
-  const pins = [...survey.scene.pins, ...fixedBodies.map((body) => ({ at: body.position, grounded: true }))];
-  for (const { at, grounded } of pins) {
-    const place = survey.placed(at, -1);
+  const pins = [
+    ...survey.scene.pins.map(({ at, grounded }) => ({ place: survey.placed(at, -1), grounded })),
+    ...survey.rotors().map((body) => ({ place: survey.centre(body), grounded: true })),
+  ];
+  for (const { place, grounded } of pins) {
     if (grounded) over.push(hingeProp(plan, place, (now) => add(place(now), survey.up)));
     over.push(pinProp(place));
   }

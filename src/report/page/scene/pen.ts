@@ -120,7 +120,11 @@ export class Sheet {
 
   show(pen: Pen): void {
     if (!this.size) return;
-    const { strokes, labels } = pen;
+    const { size } = this;
+    const { strokes } = pen;
+    const labels = pen.labels.filter(({ anchor }) =>
+      size.every((pixels, k) => anchor[k] >= 0 && anchor[k] <= pixels),
+    );
     if (pen.camera.viewpoint.vertical)
       strokes.sort((a, b) => (a.depth < b.depth ? -1 : Number(a.depth > b.depth)));
     while (this.paths.childElementCount < strokes.length) this.paths.append(svg("path"));

@@ -82,7 +82,8 @@ function touchingRadius(survey: Survey, index: number): number | undefined {
 function particleRadius(survey: Survey, body: Body): number {
   const { scene, clip, size } = survey;
   const heaviest = rangeOf(scene.bodies.map((each) => clip.start.value(each.mass)))[1];
-  const share = clamp(Math.cbrt(clip.start.value(body.mass) / heaviest || 1), 0.55, 1);
+  const inARow = scene.springs.some((spring) => !spring.from && spring.grips.length > 1);
+  const share = inARow ? 0.8 : clamp(Math.cbrt(clip.start.value(body.mass) / heaviest || 1), 0.55, 1);
   const links = scene.links.map((link) => distance(clip.start.point(link.from), clip.start.point(link.to)));
   const shortest = rangeOf(links.filter((length) => length > 0.002 * size))[0];
   const crowding = Math.min(1, Math.sqrt(8 / scene.bodies.length));
@@ -167,8 +168,9 @@ function planeShape(survey: Survey, body: Body): Shape {
 
   const along = unit(points[0] ?? X);
   if (points.some((point) => norm(cross(point, along)) > 0.1 * norm(points[0]))) {
-    const spots = [...points, ...(points.length < 3 ? points.map((point) => times(point, -1)) : [ZERO])];
-    return { kind: "plate", outline: hull(spots) };
+    const outline = hull([...points, ZERO]);
+    const opposites = points.map((point) => times(point, -1));
+    return { kind: "plate", outline: outline.includes(ZERO) ? hull([...points, ...opposites]) : outline };
   }
   if (!isBar && BLOCKS.test(body.name))
     return { kind: "plate", outline: rectangle(X, [-1.5 * gyration, 1.5 * gyration], 0.87 * gyration) };

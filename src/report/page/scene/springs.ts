@@ -4,6 +4,7 @@ import type { Instant } from "../clip";
 import type { Grip, Spring, Torsion } from "../data";
 import {
   type Vec,
+  X,
   add,
   clamp,
   distance,
@@ -132,7 +133,7 @@ function springProp(plan: Plan, run: Run, lane: number, lanes: number): Prop {
 }
 
 export function torsionProp(plan: Plan, torsion: Torsion): Prop {
-  const centre = plan.survey.placed(torsion.centre, -1);
+  const centre = plan.survey.placed(torsion.centre, torsion.body);
   return propThrough(
     (now) => [centre(now)],
     (pen, [place], now) => {
@@ -160,7 +161,8 @@ export function springProps(plan: Plan): Prop[] {
 
 /**
  * Coordinates often count from each body's own resting place, which puts the bodies on top of one another.
- * Where a spring joins two such, the later is moved along it. Returns whether any was.
+ * Where a spring joins two such, the later is moved along it; rotors in one place are set in a row.
+ * Returns whether any body was moved.
  */
 export function drawApart(plan: Plan): boolean {
   const { survey } = plan;
@@ -178,5 +180,15 @@ export function drawApart(plan: Plan): boolean {
     survey.offsets[second.body] = add(survey.offsets[first.body], stretching, room);
     moved.add(second.body);
   }
+  const rotors = survey.rotors();
+  rotors.slice(1).forEach((rotor, i) => {
+    const [here, before] = [rotor, rotors[i]].map((body) =>
+      survey.clip.start.point(survey.scene.bodies[body].position),
+    );
+    if (distance(here, before) > 0) return;
+    const room = 1.4 * (outerRadius(plan.shapes[rotor]) + outerRadius(plan.shapes[rotors[i]]));
+    survey.offsets[rotor] = add(survey.offsets[rotors[i]], X, room);
+    moved.add(rotor);
+  });
   return moved.size > 0;
 }

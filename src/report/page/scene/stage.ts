@@ -50,7 +50,8 @@ function bodyProp(plan: Plan, body: Body, index: number): Prop {
           radius > 0.3 * plan.survey.size && plan.survey.scene.bodies.some(({ parent }) => parent === index);
         pen.label(body.name, pen.at(isLarge ? add(centre(now), visualCentre(shape)) : top), { clearance: 2 });
       } else {
-        const clearance = shape.kind === "bar" ? 8 : 0.9 * radius * pen.camera.scale + 2;
+        const clearance =
+          shape.kind === "bar" ? 8 : (shape.kind === "solid" ? 0.8 : 1) * radius * pen.camera.scale + 2;
         pen.label(body.name, pen.at(centre(now)), { clearance, angle: -Math.PI / 3 });
       }
     },

@@ -66,7 +66,8 @@ export class Survey {
     const touching = clip.samples.filter((now) =>
       contacts.some((bond) => now.value(bond.gap) < 1e-7 * whole),
     );
-    const own = Math.max(spread(start), gyration) || spread(touching.flatMap(pointsAt));
+    const drop = Math.max(0, ...contacts.map((bond) => Math.min(clip.start.value(bond.gap), whole)));
+    const own = Math.max(spread(start), gyration, drop) || spread(touching.flatMap(pointsAt));
     const travelled = (now: Instant): number => spread([...start, ...pointsAt(now)]);
     if (own === 0 || travelled(clip.samples[clip.samples.length - 1]) < Math.max(12 * own, whole / 2))
       return clip.samples;
@@ -142,6 +143,17 @@ export class Survey {
     const guide = this.scene.guides.find((each) => each.body === body && each.shape === "line");
     const along = guide && this.steadyDirection(guide.tangent);
     return guide && along && { guide, along };
+  }
+
+  /** The plane bodies that only turn about their centres. */
+  rotors(): number[] {
+    const { bodies, links, guides, bonds, spatial } = this.scene;
+    const held = new Set(
+      [...links, ...guides, ...bonds.flatMap((bond) => bond.grips)].map(({ body }) => body),
+    );
+    return [...bodies.keys()].filter(
+      (index) => !spatial && bodies[index].axes && !held.has(index) && this.steady(this.centre(index)),
+    );
   }
 
   isUpright(direction: Vec): boolean {
