@@ -143,7 +143,7 @@ def belt(bench: Bench) -> Section:
 
     speeds = Reference([belt_state(0.1 + 0.4 * run / (RUNS - 1)) for run in range(RUNS)])
     swept, singly = (
-        enter("qdot", form, bench.own("belt", "", 100, "belt", 0.1, 0.5, RUNS, threads), speeds, 1e-7)
+        enter("qdot", form, bench.own("belt", "", 100, "belt", 0.1, 0.5, RUNS, threads), speeds, 1e-9)
         for form, threads in (("4,096 speeds, swept", 1), ("4,096 speeds, one at a time", 0))
     )
     targets = [

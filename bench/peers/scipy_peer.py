@@ -44,7 +44,7 @@ def belt(_: int, tol: float) -> h.Solver:
         x, v = state
         return v, h.BELT_KINETIC - h.BELT_STIFFNESS * x if slipping else 0.0
 
-    def phase_ends(_: float, state: h.Array, slipping: bool) -> float:
+    def phase_ends(_: float, state: h.Array, slipping: bool) -> h.Array:
         x, v = state
         return v - h.BELT_SPEED if slipping else h.BELT_STIFFNESS * x - h.BELT_STATIC
 
