@@ -68,7 +68,7 @@ def use_the_peers_sympy() -> None:
     """It is newer than the system's, and faster."""
     peers = os.environ.pop("QDOT_PEERS", None)
     if peers:
-        python = Path(peers, "env-sympy/bin/python")
+        python = str(Path(peers, "env-sympy/bin/python"))
         os.execv(python, [python, *sys.argv])
 
 

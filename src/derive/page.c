@@ -88,7 +88,8 @@ static size_t add_literal(qd_arena *arena, stretches *line, const char *pattern)
     add(line, words, qd_format(arena, "\\text{%s}", words));
     return strlen(words) + 2;
   }
-  if (strncmp(pattern, " = ", 3) == 0) allow_break(arena, line);
+  if (strncmp(pattern, " = ", 3) == 0 && pattern[3] != '0') allow_break(arena, line);
+  if (strncmp(pattern, "  {", 3) == 0) allow_break(arena, line);
   for (int i = 0; i < QD_COUNT(signs); i++) {
     if (strncmp(pattern, signs[i].text, strlen(signs[i].text)) != 0) continue;
     add(line, signs[i].text, signs[i].latex);

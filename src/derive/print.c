@@ -12,6 +12,7 @@ typedef struct {
   qd_notation notation;
   qd_text out;
   bool has_decimals; // then 1/5 is 0.2
+  bool is_followed;  // by a factor that could be taken for part of a function's argument
 } printer;
 
 typedef const char *const choices[QD_N_NOTATIONS];
@@ -150,7 +151,11 @@ static void put_factors(printer *p, qd_constant number, const qd_formula *const 
     if (i > 0 || has_number)
       pick(p, starts_with_digit ? (choices){"*", "·", " \\cdot ", "*"}
                                 : (choices){"*", " ", follows_word ? "\\, " : " ", "*"});
+    const qd_formula *last =
+        factors[count - 1]->kind == QD_FORMULA_POWER ? factors[count - 1]->items[0] : factors[count - 1];
+    p->is_followed = last->kind != QD_FORMULA_CALL;
     print(p, factors[i], count == 1 && !has_number ? alone : POWER);
+    p->is_followed = false;
   }
 }
 
@@ -321,6 +326,10 @@ static void put_function_name(printer *p, qd_op op) {
   put(p, name ? name : qd_op_name(op));
 }
 
+static bool is_letter(const printer *p, const qd_formula *f) {
+  return f->kind == QD_FORMULA_SYMBOL && strncmp(qd_name_of(p->names, f->node)->latex, "\\text", 5) != 0;
+}
+
 // With an exponent as in sin^2, or NULL.
 static void put_call(printer *p, const qd_formula *f, const qd_formula *exponent) {
   bool is_latex = p->notation == QD_LATEX;
@@ -339,7 +348,7 @@ static void put_call(printer *p, const qd_formula *f, const qd_formula *exponent
     put_function_name(p, f->op);
     if (exponent) put_exponent(p, exponent);
     bool is_bare =
-        is_latex && f->op >= QD_OP_SIN && f->op <= QD_OP_TAN && f->items[0]->kind == QD_FORMULA_SYMBOL;
+        is_latex && f->op >= QD_OP_SIN && f->op <= QD_OP_TAN && !p->is_followed && is_letter(p, f->items[0]);
     if (is_bare) put(p, " ");
     if (is_bare) print(p, f->items[0], ATOM);
     if (!is_bare) put_list(p, f);
@@ -359,7 +368,7 @@ static void print(printer *p, const qd_formula *f, binding least) {
 }
 
 const char *qd_print(qd_names *names, const qd_formula *f, qd_notation notation) {
-  printer p = {names, notation, {.arena = names->arena}, has_decimals(f)};
+  printer p = {names, notation, {.arena = names->arena}, .has_decimals = has_decimals(f)};
   print(&p, f, ANY);
   return qd_text_string(&p.out);
 }
