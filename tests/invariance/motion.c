@@ -1,0 +1,45 @@
+#include "invariance/mechanism.h"
+
+#include <string.h>
+
+static qdot_status record(qdot_sim *sim, const qdot_program *program, double time_scale, motion *result,
+                          qdot_messages *messages) {
+  const qdot_column *columns = NULL;
+  qdot_status status = qdot_sim_start(sim, messages);
+  for (int i = 0; i < N_TIMES && status == QDOT_OK; i++) {
+    status = qdot_sim_advance(sim, time_scale * DURATION * i / (N_TIMES - 1), messages);
+    if (status == QDOT_OK) status = qdot_sim_read(sim, result->rows[i], messages);
+    if (status == QDOT_OK) result->n_columns = qdot_program_columns(program, &columns);
+  }
+  return status;
+}
+
+static const char *last_error(qd_arena *arena, const qdot_messages *messages) {
+  for (int i = qdot_messages_count(messages) - 1; i >= 0; i--) {
+    const qdot_message *message = qdot_messages_at(messages, i);
+    if (message->severity == QDOT_ERROR) return qd_format(arena, "%s", message->text);
+  }
+  return "a failure without a message";
+}
+
+motion run_model(qd_arena *arena, const model_text *text, run_options options) {
+  qdot_messages *messages = qdot_messages_create();
+  qdot_model *model = NULL;
+  qdot_program *program = NULL;
+  qdot_sim *sim = NULL;
+  qdot_request request = {
+      .expressions = text->readings, .n_expressions = text->n_readings, .interpret = options.interpret};
+  qdot_sim_options defaults = qdot_sim_defaults();
+  motion result = {0};
+  qdot_status status = qdot_model_parse("random", text->text, strlen(text->text), &options.setting,
+                                        options.setting != NULL, &model, messages);
+  if (status == QDOT_OK) status = qdot_program_create(model, &request, &program, messages);
+  if (status == QDOT_OK) status = qdot_sim_create(program, &defaults, &sim, messages);
+  if (status == QDOT_OK) status = record(sim, program, text->time_scale, &result, messages);
+  if (status != QDOT_OK) result.failure = last_error(arena, messages);
+  qdot_sim_free(sim);
+  qdot_program_free(program);
+  qdot_model_free(model);
+  qdot_messages_free(messages);
+  return result;
+}
