@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+enum { MAX_EVALUATIONS = 1000000 }; // a hundred times the usual
+
+static bool within_budget(void *sim, double fraction) {
+  (void)fraction;
+  return qdot_sim_describe(*(qdot_sim **)sim).evaluations < MAX_EVALUATIONS;
+}
+
 static qdot_status record(qdot_sim *sim, const qdot_program *program, double time_scale, motion *result,
                           qdot_messages *messages) {
   const qdot_column *columns = NULL;
@@ -29,14 +36,16 @@ motion run_model(qd_arena *arena, const model_text *text, run_options options) {
   qdot_sim *sim = NULL;
   qdot_request request = {
       .expressions = text->readings, .n_expressions = text->n_readings, .interpret = options.interpret};
-  qdot_sim_options defaults = qdot_sim_defaults();
+  qdot_sim_options sim_options = qdot_sim_defaults();
+  sim_options.progress = (qdot_progress){within_budget, &sim};
   motion result = {0};
   qdot_status status = qdot_model_parse("random", text->text, strlen(text->text), &options.setting,
                                         options.setting != NULL, &model, messages);
   if (status == QDOT_OK) status = qdot_program_create(model, &request, &program, messages);
-  if (status == QDOT_OK) status = qdot_sim_create(program, &defaults, &sim, messages);
+  if (status == QDOT_OK) status = qdot_sim_create(program, &sim_options, &sim, messages);
   if (status == QDOT_OK) status = record(sim, program, text->time_scale, &result, messages);
-  if (status != QDOT_OK) result.failure = last_error(arena, messages);
+  if (status != QDOT_OK)
+    result.failure = status == QDOT_CANCELLED ? "it crawls" : last_error(arena, messages);
   qdot_sim_free(sim);
   qdot_program_free(program);
   qdot_model_free(model);
