@@ -1,7 +1,7 @@
 """Deriving the equations of a five-link pendulum with symbolic masses and lengths.
 
 qdot is timed as a whole command, which also finds the forces and first integrals. SymPy's LagrangesMethod
-followed by simplify is timed without its imports. It takes minutes, so unless this script is given --all it
+followed by simplify is timed without its imports. It is slow, so unless this script is given --all it
 simplifies only the last and shortest equation, and the speed-up is a lower bound. The equations must agree at
 a random point. Their length counts symbols and functions, a velocity or an acceleration being one.
 """
