@@ -219,6 +219,7 @@ qdot_program *qd_program_compile(qd_equations *equations, bool interpret, qdot_m
                  .n = program->n,
                  .n_rows = program->n_rows};
   place_modes(program);
+  qd_make_slips_tangent(equations);
   if (!qd_system_gather(&s, equations, messages) || !check_state_rates(&s, messages) ||
       !find_duration(program, messages))
     return NULL;

@@ -127,7 +127,7 @@ typedef struct qdot_program {
   bool may_jump;  // its energy has a kink, or something continuous has
   bool is_driven; // its energy or its rows depend on time
   bool has_nonlinear_momenta;
-  bool has_positions, has_drift, rows_use_states; // any of its rows
+  bool has_positions, has_drift, rows_use_states, rows_have_kinks; // any of its rows
 
   qd_layout layout;
   int frame_size;

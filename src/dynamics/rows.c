@@ -130,6 +130,8 @@ static void output_rows(qd_system *s) {
     const qd_expr values[ROW] = {s->position[k], s->rate[k], accel, drift[k], s->law[k]};
     qd_system_output(s, QD_K_ROWS, ROW * k, values, ROW);
     s->program->has_drift |= drift[k] != QD_ZERO;
+    s->program->rows_have_kinks |= qd_has(g, qd_add(g, s->position[k], s->rate[k]),
+                                          QD_BIT(QD_MODE) | QD_BIT(QD_FIRED) | QD_BIT(QD_IMPACTS));
     s->program->has_positions |= s->position[k] != QD_ZERO;
     s->program->rows_use_states |= qd_has(g, qd_add(g, s->position[k], s->rate[k]), QD_BIT(QD_STATE));
   }

@@ -151,13 +151,24 @@ static void gather_motion(gathering *in) {
   keep(in, &s->energy, in->equations->energy, "the energy", QD_NOWHERE);
 }
 
+// A gap may jump and a slip may turn a corner: the contact then opens or is struck.
+static bool belongs_to_contact(const qd_model *model, qd_expr value) {
+  for (int k = 0; k < model->rows.count; k++) {
+    const qd_row *row = &model->rows.at[k];
+    if (model->parts.at[row->part].kind == QD_PART_CONTACT && (row->position == value || row->rate == value))
+      return true;
+  }
+  return false;
+}
+
 // What has a kink and is differentiated: the model's list and the momenta.
 static void gather_continuous(gathering *in) {
   qd_system *s = in->system;
   qdot_program *program = s->program;
   for (int i = 0; i < s->model->smooth.count; i++)
-    QD_PUSH(s->arena, program->continuous,
-            (qd_continuous){s->model->smooth.at[i].value, "this expression", s->model->smooth.at[i].span});
+    if (!belongs_to_contact(s->model, s->model->smooth.at[i].value))
+      QD_PUSH(s->arena, program->continuous,
+              (qd_continuous){s->model->smooth.at[i].value, "this expression", s->model->smooth.at[i].span});
   for (int j = 0; j < s->n; j++)
     if (qd_has(s->g, s->momentum[j], QD_HAS_KINK))
       QD_PUSH(s->arena, program->continuous,

@@ -36,6 +36,9 @@ typedef struct {
 qd_expr *qd_system_copy(const qd_system *system, const qd_expr *from, int count);
 qd_expr *qd_system_variables(const qd_system *system, qd_kind kind, int first, int count);
 
+// tangent.c: changes the equations in place.
+void qd_make_slips_tangent(qd_equations *equations);
+
 // system.c: gathers the expressions. False after errors.
 bool qd_system_gather(qd_system *system, qd_equations *equations, qdot_messages *messages);
 

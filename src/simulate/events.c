@@ -15,15 +15,18 @@ static bool is_clock(const qdot_sim *sim, int i) {
 
 void qd_events_reset(qdot_sim *sim) {
   for (int i = 0; i < n_conditions(sim); i++)
-    sim->events[i] = (qd_event_state){.was_true = true, .last_time = NAN};
+    sim->events[i] = (qd_event_state){.was_true = true, .last_time = NAN, .last_true = NAN};
 }
 
-static void read_conditions(qdot_sim *sim) {
+static void read_conditions(qdot_sim *sim, bool while_touching) {
   const double *values = qd_solver_run(sim->solver, QD_K_CONDITIONS);
   for (int i = 0; i < n_conditions(sim); i++) {
     qd_event_state *state = &sim->events[i];
     if (is_clock(sim, i)) continue;
-    state->is_due |= values[i] != 0 && !state->was_true;
+    // An equality is touched once, however often the same instant is settled.
+    bool is_spent = while_touching && sim->info.t - state->last_true <= 1e-11 * sim->info.t;
+    state->is_due |= values[i] != 0 && !state->was_true && !is_spent;
+    if (values[i] != 0) state->last_true = sim->info.t;
     state->was_true = values[i] != 0;
   }
 }
@@ -51,9 +54,10 @@ static qdot_status check_pace(qdot_sim *sim, int i) {
   state->last_interval = interval;
   state->last_time = sim->info.t;
   const qd_event *event = &sim->model->events.at[i];
-  if (event->assignments.count == 0 || state->n_quickening < QUICKENING ||
-      interval > 1e-5 * state->longest_interval)
-    return QDOT_OK;
+  bool moves = false;
+  for (int k = 0; k < event->assignments.count; k++)
+    moves |= !qd_has(sim->model->graph, event->assignments.at[k].target, QD_BIT(QD_STATE));
+  if (!moves || state->n_quickening < QUICKENING || interval > 1e-5 * state->longest_interval) return QDOT_OK;
   const qd_part *part = &sim->model->parts.at[event->part];
   qd_error(sim->messages, part->span, "%s fires ever faster, and endlessly often by about %s", part->label,
            qd_when(sim).text);
@@ -75,6 +79,7 @@ static qdot_status fire(qdot_sim *sim, int i, const double *values) {
     sim->has_jumped |= target.kind != QD_STATE || sim->program->rows_use_states;
   }
   qd_solver_variables(sim->solver, QD_FIRED)[i]++;
+  sim->has_jumped |= sim->program->rows_have_kinks;
   sim->info.stopped |= event->stops;
   qd_sim_log(sim, QDOT_EVENT, event->part);
   return check_pace(sim, i);
@@ -97,11 +102,11 @@ qdot_status qd_events_fire(qdot_sim *sim, bool *any_fired) {
   // A comparison that has just been crossed was an equality on the way.
   if (count > 0) {
     qd_pieces_set_touching(sim, true);
-    read_conditions(sim);
+    read_conditions(sim, true);
   }
   if (sim->program->switches.count > 0) qd_pieces_set_touching(sim, false);
   if (count == 0) return QDOT_OK;
-  read_conditions(sim);
+  read_conditions(sim, false);
   read_clocks(sim);
   if (count > n_events && sim->events[n_events].is_due) sim->info.stopped = sim->info.until_met = true;
   for (int i = 0; i < n_events; i++) *any_fired |= sim->events[i].is_due;

@@ -53,7 +53,7 @@ static void pose(qdot_sim *sim) {
 
     bool was_sliding = qd_slip_speed(sim, i) > qd_slip_resolution(sim, i);
     state->mode = QD_FRICTION_STUCK;
-    if (was_sliding) qd_friction_slide(sim, i, solver->rows[sim->program->slips[i].row[0]].rate);
+
     if (!qd_friction_acts(sim, i) || (was_sliding && !sim->program->slips[i].is_coupled))
       state->mode = QD_FRICTION_OFF;
     state->is_at_rest = true;

@@ -181,7 +181,7 @@ static void start_sliding(qdot_sim *sim, int i, bool with_accel) {
     solver->given[slip->row[k]] = with_accel ? 0 : solver->force[slip->row[k]];
 }
 
-// A contact that closes starts by sliding the way that it was going while open, if it was going.
+// A contact that closes first tries sliding the way that it was going while open; the next time, sticking.
 static void set_contact(qdot_sim *sim, int c, bool closed) {
   sim->contacts[c].mode = closed ? QD_CONTACT_CLOSED : QD_CONTACT_OPEN;
   int i = sim->model->contacts.at[c].friction;
@@ -191,7 +191,7 @@ static void set_contact(qdot_sim *sim, int c, bool closed) {
     sim->frictions[i].mode = QD_FRICTION_OFF;
   else if (!sim->frictions[i].is_at_rest)
     qd_friction_slide(sim, i, sim->solver->rows[sim->program->slips[i].row[0]].rate);
-  else if (view.accel > contradictory * view.accel_size)
+  else if (sim->frictions[i].closings++ % 2 == 0 && view.accel > contradictory * view.accel_size)
     start_sliding(sim, i, true);
   else
     sim->frictions[i].mode = QD_FRICTION_STUCK;
@@ -209,19 +209,19 @@ static void make_change(qdot_sim *sim, int item, change what) {
   }
 }
 
+// Changes about four of the rows that may change.
 static void change_by_chance(qdot_sim *sim) {
-  int n_contacts = sim->model->contacts.count, n_items = n_contacts + sim->model->frictions.count;
-  for (int tries = 0; tries < 4 * n_items; tries++) {
+  int n_contacts = sim->model->contacts.count, n_items = n_contacts + sim->model->frictions.count, n_free = 0;
+  for (int c = 0; c < n_contacts; c++) n_free += sim->contacts[c].is_touching;
+  for (int i = 0; i < n_items - n_contacts; i++) n_free += sim->frictions[i].is_at_rest;
+  for (int item = 0; item < n_items && n_free > 0; item++) {
     uint64_t bits = qd_random_bits(&sim->seed);
-    int item = (int)((bits >> 8) % n_items), i = item - n_contacts;
-    if (i < 0 && sim->contacts[item].is_touching) {
-      set_contact(sim, item, sim->contacts[item].mode != QD_CONTACT_CLOSED);
-      return;
-    }
+    int i = item - n_contacts;
+    if ((bits >> 8) % n_free >= 4) continue;
+    if (i < 0 && sim->contacts[item].is_touching) set_contact(sim, item, bits & 3);
     if (i < 0 || !sim->frictions[i].is_at_rest || sim->frictions[i].mode == QD_FRICTION_OFF) continue;
     qd_friction_slide(sim, i, bits & 1 ? 1 : -1);
     if (bits & 2) sim->frictions[i].mode = QD_FRICTION_STUCK;
-    return;
   }
 }
 
@@ -291,6 +291,7 @@ qdot_status qd_modes_decide(qdot_sim *sim) {
   int n_items = sim->model->contacts.count + sim->model->frictions.count;
   int fewest = n_items + 1, block_tries = 0, culprit = -1;
   int orderly_trials = 20 + 4 * n_items;
+  for (int i = 0; i < sim->model->frictions.count; i++) sim->frictions[i].closings = 0;
   for (int trial = 0; trial < MIN_TRIALS + TRIALS_PER_ROW * n_items; trial++) {
     if (!try_mode(sim)) {
       if (sim->solver->result == QD_UNDEFINED || n_items == 0) return qd_fail_to_solve(sim);

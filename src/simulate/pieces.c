@@ -45,6 +45,7 @@ static void change(qdot_sim *sim, int index, double to) {
   state->changes = sim->info.t - state->time <= 8 * qd_time_resolution(sim->info.t) ? state->changes + 1 : 1;
   state->time = sim->info.t;
   state->has_crossed = sim->phase != QD_SIM_STARTING;
+  sim->has_jumped |= sim->program->rows_have_kinks;
   if (sim->program->switches.at[index].kind == QD_SWITCH_PULSE && to > 0)
     sim->caution = 1e-9 * sim->time_scale;
   *piece(sim, index) = to;

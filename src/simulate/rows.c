@@ -47,7 +47,9 @@ static bool is_at_rest(const qdot_sim *sim, int i) {
   const qd_slip *slip = &sim->program->slips[i];
   double speed = qd_slip_speed(sim, i), resolution = qd_slip_resolution(sim, i);
   bool has_fired = fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP));
-  if (slip->count > 1) return speed <= 4 * resolution;
+  // The points of one body stop together, at speeds that differ by their distances from its centre of
+  // turning.
+  if (slip->count > 1) return speed <= (sim->has_plane_stop ? 1e3 : 4) * resolution;
   // A slip that stopped a hair before the one that was found has passed zero by as much.
   double onward = state->direction * sim->solver->rows[slip->row[0]].rate;
   bool has_overshot = state->mode == QD_FRICTION_SLIDING && onward < 0 && !sim->has_jumped;
@@ -86,6 +88,11 @@ static void classify_friction(qdot_sim *sim, int i) {
 
 void qd_rows_classify(qdot_sim *sim) {
   for (int c = 0; c < sim->model->contacts.count; c++) classify_contact(sim, c);
+  sim->has_plane_stop = false;
+  for (int i = 0; i < sim->model->frictions.count; i++)
+    sim->has_plane_stop |= sim->program->slips[i].count > 1 &&
+                           sim->frictions[i].mode == QD_FRICTION_SLIDING &&
+                           fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP)) && is_at_rest(sim, i);
   for (int i = 0; i < sim->model->frictions.count; i++) classify_friction(sim, i);
 }
 

@@ -47,6 +47,7 @@ typedef struct {
   bool is_at_rest;             // its slip is zero at this instant, so it may stick
   bool is_at_limit;            // its force has just been seen to reach the limit
   bool is_broken;              // it has given way at this instant, so its kinetic limit applies
+  int closings;                // of its contact, in the present decision
   double top_speed, breakaway; // of a plane slip: its scale, and when it last left rest
 } qd_friction_state;
 
@@ -68,7 +69,7 @@ typedef struct {
 
 typedef struct {
   bool was_true, is_due;
-  double next_tick;
+  double last_true, next_tick;
   double last_time, last_interval, longest_interval;
   int n_quickening; // intervals in a row, each shorter than the last
 } qd_event_state;
@@ -124,7 +125,8 @@ typedef struct qdot_sim {
   double *continuous_before;
   int *changes; // [contacts + frictions]
   int n_held;
-  bool has_jumped; // the state has, at this instant
+  bool has_plane_stop; // a plane slip has, at this instant
+  bool has_jumped;     // the state has, at this instant
   bool has_plane_slips, has_regular_inertia, is_redundant;
   bool warned_of_redundancy, warned_of_heat;
   int64_t n_settled; // instants that were not on a clock
