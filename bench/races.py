@@ -13,16 +13,17 @@ CHAIN_SIZES = (2, 5, 10, 20, 50)
 RUNS = 4096
 OWN_START = 1e-4  # where the search for qdot's tolerance starts
 
-# A peer, its form, the most links that it is run with, and where the search for its tolerance starts.
+# A peer, its form, the fewest and the most links that it is run with, and where the search for its
+# tolerance starts.
 CHAIN_PEERS = (
-    ("heyoka", "chain-unrolled", 2, 1e-5),
-    ("heyoka", "chain-tension-unrolled", 50, 1e-5),
-    ("heyoka", "chain-tension", 50, 1e-5),
-    ("heyoka", "chain-lagrangian", 2, 1e-5),
-    ("CasADi", "chain", 20, 1e-8),
-    ("MuJoCo", "chain", 10, 3e-11),
-    ("SciPy by hand", "chain", 50, 3e-8),
-    ("SymPy + SciPy", "chain", 5, 1e-8),
+    ("heyoka", "chain-unrolled", 2, 2, 3e-6),
+    ("heyoka", "chain-tension-unrolled", 2, 50, 3e-6),
+    ("heyoka", "chain-tension", 20, 50, 3e-6),
+    ("heyoka", "chain-lagrangian", 2, 2, 3e-6),
+    ("CasADi", "chain", 2, 20, 3e-9),
+    ("MuJoCo", "chain", 2, 5, 3e-11),
+    ("SciPy by hand", "chain", 2, 50, 3e-8),
+    ("SymPy + SciPy", "chain", 2, 5, 1e-8),
 )
 
 
@@ -54,8 +55,8 @@ def race_chain(bench: Bench, n: int, section: Section) -> dict[str, tuple[float,
     require(abs(final[f"q[{n}]"] - reference.states[0][n - 1]), f"`qdot run` on the chain of {n}")
     peers = [
         enter(tool, f"{form} {n}", bench.peer(tool, form, n), reference, start)
-        for tool, form, most, start in CHAIN_PEERS
-        if n <= most
+        for tool, form, fewest, most, start in CHAIN_PEERS
+        if fewest <= n <= most
     ]
     quickest = min(peers, key=lambda entry: entry.timing.whole_s)
     section.targets += [
@@ -86,9 +87,10 @@ def chains(bench: Bench, sizes: tuple[int, ...] = CHAIN_SIZES) -> Section:
     ]
     section.files["performance.svg"] = execute(bench.tool("plot"), feed="".join(points)).stdout
     section.details.insert(0, "![Time against the number of links, for each tool](performance.svg)")
-    left_out = [f"{tool}'s `{form}` above {most}" for tool, form, most, _ in CHAIN_PEERS if most < max(sizes)]
-    if left_out:
-        section.details.append(f"Left out, being far behind or slow to compile: {', '.join(left_out)} links.")
+    ranges = [f"{tool} `{form}` {fewest}–{most}" for tool, form, fewest, most, _ in CHAIN_PEERS]
+    section.details.append(
+        f"A peer is left out where it is far behind or slow to compile. The links are: {'; '.join(ranges)}."
+    )
     return section
 
 

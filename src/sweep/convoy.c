@@ -9,6 +9,7 @@ typedef enum { RATE, WATCH, HEAT, N_ROUTINES } routine_id;
 
 struct qd_convoy_code {
   const qd_kernel *kernels[N_ROUTINES]; // NULL where the program has none
+  bool *may_drift;                      // [rows] when it is held
 };
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 
 struct qd_convoy {
   const qdot_program *program;
+  const qd_convoy_code *code;
   double t_end;
   lane_run runs[QD_WIDTH];
   // A bit for each lane.
@@ -41,12 +43,22 @@ typedef struct {
   qd_convoy_code *code;
 } compilation;
 
+// A row that holds one velocity at a constant keeps it exactly, and needs no projection.
+static bool may_drift(const qdot_program *program, int k) {
+  const qd_row *row = &program->model->rows.at[k];
+  qd_uses moving = QD_BIT(QD_TIME) | QD_BIT(QD_COORD) | QD_BIT(QD_STATE) | QD_BIT(QD_INTEGRAL);
+  return !program->row_is_pin[k] || row->position != QD_NONE ||
+         qd_has(program->model->graph, row->rate, moving);
+}
+
 static qdot_status compile(void *context) {
   compilation *c = context;
   c->code = QD_NEW(c->program->own_arena, qd_convoy_code, 1);
   c->code->kernels[RATE] = qd_program_lanes(c->program, QD_K_RATE);
   c->code->kernels[WATCH] = c->program->watch_lanes;
   c->code->kernels[HEAT] = qd_program_lanes(c->program, QD_K_HEAT);
+  c->code->may_drift = QD_NEW(c->program->own_arena, bool, c->program->n_rows);
+  for (int k = 0; k < c->program->n_rows; k++) c->code->may_drift[k] = may_drift(c->program, k);
   return QDOT_OK;
 }
 
@@ -70,7 +82,7 @@ qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_si
                             double t_end) {
   const qdot_program *program = sims[0]->program;
   qd_convoy *convoy = QD_NEW(arena, qd_convoy, 1);
-  *convoy = (qd_convoy){.program = program, .t_end = t_end};
+  *convoy = (qd_convoy){.program = program, .code = code, .t_end = t_end};
   qd_stepper *steppers[QD_WIDTH];
   for (int lane = 0; lane < qd_convoy_width(code); lane++) {
     convoy->runs[lane].sim = sims[lane];
@@ -91,9 +103,11 @@ qd_convoy *qd_convoy_create(qd_arena *arena, const qd_convoy_code *code, qdot_si
 // ---- Between a sim and its lane ----
 
 // Whether qd_finish_step has work to do in this mode, or the limit of the steps moves on with each.
-static bool must_see_every_step(const qdot_sim *sim, double limit) {
-  return sim->n_held > 0 || !sim->has_regular_inertia || sim->has_plane_slips ||
-         sim->program->extremes.count > 0 || limit < fmin(sim->horizon, sim->next_clock) || sim->caution > 0;
+static bool must_see_every_step(const qd_convoy *convoy, const qdot_sim *sim, double limit) {
+  for (int k = 0; k < sim->program->n_rows; k++)
+    if (sim->solver->held[k] != 0 && convoy->code->may_drift[k]) return true;
+  return !sim->has_regular_inertia || sim->has_plane_slips || sim->program->extremes.count > 0 ||
+         limit < qd_min(sim->horizon, sim->next_clock) || sim->caution > 0;
 }
 
 static bool board(qd_convoy *convoy, int lane) {
@@ -109,7 +123,7 @@ static bool board(qd_convoy *convoy, int lane) {
   qd_screen_enter(convoy->screen, lane, sim);
   convoy->riding |= 1U << lane;
   convoy->watching |= (unsigned)(sim->watched.count > 0) << lane;
-  convoy->tended |= (unsigned)must_see_every_step(sim, run->limit) << lane;
+  convoy->tended |= (unsigned)must_see_every_step(convoy, sim, run->limit) << lane;
   return true;
 }
 
