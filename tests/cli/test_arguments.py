@@ -58,7 +58,8 @@ def test_options_stand_anywhere_and_values_may_start_with_a_dash():
 
 
 def test_eval_prints_a_line_for_each_expression():
-    assert qdot("eval oscillator.qdot bob reach 'k -> N/mm' 1/3").stdout == f"1 0\n100\n0.004\n{1 / 3}\n"
+    assert qdot("eval oscillator.qdot bob reach 'k -> N/mm'").stdout == "1 0\n100\n0.004\n"
+    assert float(qdot("eval oscillator.qdot 1/3").stdout) == 1 / 3
 
 
 def test_eval_as_json():
