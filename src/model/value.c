@@ -35,7 +35,7 @@ qd_measure qd_measure_div(qd_measure a, qd_measure b) { return combine(a, b, qd_
 qd_measure qd_measure_of_unit(const qd_written_unit *unit) {
   qd_dim dim = unit->unit.dim;
   bool is_per_angle = unit->unit.has_angle && dim.power[QD_MASS] != 0;
-  bool is_torque = qd_dim_equal(dim, qd_joules.dim) && strchr(unit->text, '*') && !strchr(unit->text, 'W');
+  bool is_torque = qd_dim_equal(dim, qd_joules.dim) && strchr(unit->text, '*') && !strpbrk(unit->text, "W^");
   return (qd_measure){
       .dim = dim,
       .has_pi = qd_dim_is_none(dim) && unit->unit.pi_power != 0,
