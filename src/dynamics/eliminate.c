@@ -2,8 +2,9 @@
 
 #include "dynamics/form.h"
 
-static const double least_inertia_pivot = 1e-13; // of the diagonal
-static const double least_row_pivot = 1e-6;      // the solution loses this factor of its precision
+// Of the diagonal. Constraints may make up for a singular M, which rounding must then not be able to hide.
+static const double least_inertia_pivot = 1e-13, least_constrained_pivot = 1e-9;
+static const double least_row_pivot = 1e-6; // the solution loses this factor of its precision
 
 // Up to SMALL coordinates, forming all of M first may give the shorter code. Past the budget of operations,
 // a numerical factorization is quicker to set up and no slower to run.
@@ -207,8 +208,10 @@ static void eliminate_ready_coordinates(elimination *e) {
     int j = take_ready(e);
     qd_expr pivot = e->form.vertices[j].diagonal;
     e->solution.solved = pivot != QD_ZERO;
-    e->solution.inertia_is_regular = both(g, e->solution.inertia_is_regular,
-                                          exceeds(g, pivot, least_inertia_pivot, e->solution.inertia[j]));
+    e->solution.inertia_is_regular =
+        both(g, e->solution.inertia_is_regular,
+             exceeds(g, pivot, e->net->problem->n_rows > 0 ? least_constrained_pivot : least_inertia_pivot,
+                     e->solution.inertia[j]));
     pivot_on(e, j, qd_div(g, QD_ONE, pivot));
   }
 }

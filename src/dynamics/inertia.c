@@ -157,11 +157,18 @@ static bool check_slider(const qd_system *s, int index, const bool *is_loose, co
   const qd_friction *friction = &s->model->frictions.at[index];
   double mu[2];
   qd_evaluate(s->g, (qd_expr[]){s->frictions[index].mu, s->frictions[index].mu_s}, 2, point, mu);
-  qd_entries row = qd_gradient(s->g, s->arena, s->rate[friction->first_row], QD_VELOCITY);
-  for (int i = 0; i < row.count && mu[1] > mu[0]; i++) {
+  qd_entries row = qd_gradient(s->g, s->arena, s->rate[s->program->slips[index].row[0]], QD_VELOCITY);
+  const qd_part *part = &s->model->parts.at[friction->part];
+  for (int i = 0; i < row.count; i++) {
     int j = row.at[i].index;
-    if (!is_loose[j] || own_damping(s, j) != QD_ZERO) continue;
-    const qd_part *part = &s->model->parts.at[friction->part];
+    if (is_loose[j] && s->program->slips[index].count > 1) {
+      qd_error(messages, part->span,
+               "%s has no mass, which is not supported for sliding in a plane, as under %s",
+               s->model->coords.at[j].position.name, part->label);
+      qd_hint(messages, "give it a small mass");
+      return false;
+    }
+    if (!is_loose[j] || !(mu[1] > mu[0]) || own_damping(s, j) != QD_ZERO) continue;
     qd_error(messages, part->span,
              "%s has no mass, so it would have to jump when %s drops from its higher static limit",
              s->model->coords.at[j].position.name, part->label);
@@ -194,11 +201,16 @@ static bool check_massless(const qd_system *s, const qd_point *point, qdot_messa
   return ok;
 }
 
+static bool is_regular_at(const qd_system *s, const qd_point *point) {
+  double value = 0;
+  qd_evaluate(s->g, &s->solution.inertia_is_regular, 1, point, &value);
+  return value != 0;
+}
+
 bool qd_system_form_dense(qd_system *s, qdot_messages *messages) {
-  double *q = NULL, is_regular = 0;
+  double *q = NULL;
   qd_point point = start_point(s, &q);
-  qd_evaluate(s->g, &s->solution.inertia_is_regular, 1, &point, &is_regular);
-  bool is_plain = s->solution.solved && is_regular;
+  bool is_regular = is_regular_at(s, &point), is_plain = s->solution.solved && is_regular;
   if (is_plain && s->n_rows == 0 && s->n > ALWAYS_DENSE) return true;
   if (s->n + s->n_rows > MAX_DENSE) {
     if (is_plain) return true;
@@ -209,6 +221,8 @@ bool qd_system_form_dense(qd_system *s, qdot_messages *messages) {
     return false;
   }
   move_aside(s, q);
+  // Inertia that is singular everywhere would pass for regular wherever rounding happened to favour it.
+  if (!is_regular && !is_regular_at(s, &point)) s->solution.solved = false;
   form_matrices(s, q);
   find_typical_sizes(s, &point);
   if (is_regular) return true;

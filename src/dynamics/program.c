@@ -219,6 +219,7 @@ qdot_program *qd_program_compile(qd_equations *equations, bool interpret, qdot_m
                  .n = program->n,
                  .n_rows = program->n_rows};
   place_modes(program);
+  qd_drop_void_rows(equations);
   qd_make_slips_tangent(equations);
   if (!qd_system_gather(&s, equations, messages) || !check_state_rates(&s, messages) ||
       !find_duration(program, messages))
@@ -231,8 +232,8 @@ qdot_program *qd_program_compile(qd_equations *equations, bool interpret, qdot_m
       s.g, &(qd_linear_problem){s.n, s.n_rows, s.lagrangian, s.momentum, s.f, s.rate, s.gamma, s.held,
                                 qd_system_variables(&s, QD_MODE, program->modes.mobility, s.n_rows)});
   classify(&s);
-  if (s.solution.solved) form_solved_kernels(&s);
   if (!qd_system_form_dense(&s, messages)) return NULL;
+  if (s.solution.solved) form_solved_kernels(&s);
   qd_system_form_sizes(&s);
   form_other_kernels(&s);
   for (int id = 0; id < QD_N_KERNELS; id++) program->kernels[id] = compile(program, id, false);

@@ -149,11 +149,14 @@ static void output_rows(qd_system *s) {
 
 void qd_system_form_rows(qd_system *s) {
   s->held = qd_system_variables(s, QD_MODE, s->program->modes.held, s->n_rows);
+  s->program->row_is_bound = QD_NEW(s->arena, bool, s->n_rows);
   s->law = QD_NEW(s->arena, qd_expr, s->n_rows);
   s->prescribed = QD_NEW(s->arena, qd_expr, s->n_rows);
   for (int k = 0; k < s->n_rows; k++) {
     s->law[k] = s->prescribed[k] = QD_ZERO;
-    if (s->model->rows.at[k].kind == QD_ROW_CONSTRAINT) s->held[k] = QD_ONE;
+    if (s->model->rows.at[k].kind != QD_ROW_CONSTRAINT) continue;
+    s->program->row_is_bound[k] = s->rate[k] != QD_ZERO;
+    s->held[k] = s->program->row_is_bound[k] ? QD_ONE : QD_ZERO;
   }
   s->program->slips = QD_NEW(s->arena, qd_slip, s->model->frictions.count);
   for (int i = 0; i < s->model->frictions.count; i++) form_friction(s, i);

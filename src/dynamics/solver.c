@@ -55,8 +55,7 @@ void qd_solver_reset(qd_solver *solver) {
   const qdot_program *program = solver->program;
   qd_vec_zero(program->frame_size, solver->frame);
   solver->frame[program->trusted] = 1;
-  for (int k = 0; k < program->n_rows; k++)
-    solver->held[k] = program->model->rows.at[k].kind == QD_ROW_CONSTRAINT;
+  for (int k = 0; k < program->n_rows; k++) solver->held[k] = program->row_is_bound[k];
   memset(solver->emerging, 0, program->model->frictions.count * sizeof(bool));
   solver->prefer_dense = !program->kernels[QD_K_RATE];
   solver->is_locked = solver->is_impulsive = solver->dense_report.is_used = false;

@@ -36,7 +36,8 @@ typedef struct {
 qd_expr *qd_system_copy(const qd_system *system, const qd_expr *from, int count);
 qd_expr *qd_system_variables(const qd_system *system, qd_kind kind, int first, int count);
 
-// tangent.c: changes the equations in place.
+// tangent.c: both change the equations in place.
+void qd_drop_void_rows(qd_equations *equations);
 void qd_make_slips_tangent(qd_equations *equations);
 
 // system.c: gathers the expressions. False after errors.

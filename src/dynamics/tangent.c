@@ -115,6 +115,26 @@ static void flatten(qd_equations *equations, const qd_friction *friction, qd_pro
   qd_substitute(g, equations->residual, equations->n, variables, force, slip.size);
 }
 
+// The third component of a rolling constraint is often zero but for rounding, which would pass for a
+// direction.
+void qd_drop_void_rows(qd_equations *equations) {
+  qd_model *model = equations->model;
+  qd_arena *scratch = qd_arena_child(model->arena);
+  qd_exprs rates = {0};
+  qd_ints rows = {0};
+  for (int k = 0; k < model->rows.count; k++) {
+    if (!qd_has(model->graph, model->rows.at[k].rate, QD_BIT(QD_COORD))) continue;
+    QD_PUSH(scratch, rates, model->rows.at[k].rate);
+    QD_PUSH(scratch, rows, k);
+  }
+  bool *is_zero = QD_NEW(scratch, bool, rows.count);
+  if (rows.count > 0) qd_probe_zero(qd_probe_create(scratch, model), rates.at, rates.count, is_zero);
+  for (int i = 0; i < rows.count; i++)
+    if (is_zero[i] && !qd_has(model->graph, rates.at[i], QD_HAS_KINK))
+      model->rows.at[rows.at[i]].rate = equations->row_accel[rows.at[i]] = QD_ZERO;
+  qd_arena_free(scratch);
+}
+
 void qd_make_slips_tangent(qd_equations *equations) {
   const qd_model *model = equations->model;
   bool has_normals = model->contacts.count > 0, has_vectors = false;

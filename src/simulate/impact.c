@@ -13,7 +13,7 @@ static bool is_struck(const qdot_sim *sim, int c) {
 
 static bool breaks_constraint(const qdot_sim *sim) {
   for (int k = 0; k < sim->program->n_rows; k++)
-    if (sim->model->rows.at[k].kind == QD_ROW_CONSTRAINT &&
+    if (sim->program->row_is_bound[k] &&
         fabs(sim->solver->rows[k].rate) > 1e-9 * sim->solver->row_sizes[k].rate)
       return true;
   return false;

@@ -92,6 +92,12 @@ static bool may_contradict(const qdot_sim *sim, int row) {
   return sim->solver->dense_report.is_used && sim->solver->dense_report.is_redundant[row];
 }
 
+// What has no inertia takes on a velocity at once, and is judged by that.
+static bool has_massless(const qdot_sim *sim) {
+  const qd_dense_report *report = &sim->solver->dense_report;
+  return report->is_used && report->n_massless > 0 && !sim->solver->is_impulsive;
+}
+
 static change judge_contact(const qdot_sim *sim, int c) {
   const qd_solver *solver = sim->solver;
   int row = sim->model->contacts.at[c].row;
@@ -102,7 +108,12 @@ static change judge_contact(const qdot_sim *sim, int c) {
       return accel > 0 ? OPEN : NO_CHANGE;
     return wanted < -significant * size.force ? OPEN : NO_CHANGE;
   }
-  if (!sim->contacts[c].is_touching || accel > contradictory * size.accel) return NO_CHANGE;
+  if (!sim->contacts[c].is_touching) return NO_CHANGE;
+  double rate = solver->rows[row].rate;
+  if (has_massless(sim) &&
+      fabs(rate) > qd_gap_rate_resolution(sim, c) + 1e-6 * size.accel * solver->last_step)
+    return rate < 0 ? CLOSE : NO_CHANGE;
+  if (accel > contradictory * size.accel) return NO_CHANGE;
   if (depends(sim, row) && accel > -contradictory * size.accel)
     return wanted > contradictory * size.force ? CLOSE : NO_CHANGE;
   return accel < -tolerance_to_return(sim->contacts[c].is_at_limit) * size.accel ? CLOSE : NO_CHANGE;
@@ -157,9 +168,7 @@ static change judge_friction(const qdot_sim *sim, int i) {
     return view.force > fmax(limit, 0) + significant * view.force_size ? GIVE_WAY : NO_CHANGE;
   }
   if (is_saturated(&view)) return view.wanted < limit - contradictory * view.force_size ? STICK : NO_CHANGE;
-  // Without inertia, it has a velocity at once.
-  bool is_moving = solver->dense_report.is_used && solver->dense_report.n_massless > 0 &&
-                   !solver->is_impulsive && fabs(view.speed_onward) > 1e3 * qd_slip_resolution(sim, i);
+  bool is_moving = has_massless(sim) && fabs(view.speed_onward) > 1e3 * qd_slip_resolution(sim, i);
   return (is_moving ? view.speed_onward < 0
                     : view.onward < -tolerance_to_return(state->is_at_limit) * view.accel_size)
              ? STICK
@@ -267,6 +276,9 @@ static void conclude(qdot_sim *sim) {
 static bool try_mode(qdot_sim *sim) {
   qd_solver *solver = sim->solver;
   qd_modes_apply(sim);
+  // A massless slider that starts beyond its limit slides to it before anything else happens.
+  if (sim->phase == QD_SIM_STARTING && sim->model->frictions.count > 0 && !solver->is_impulsive)
+    qd_project_massless(sim, sim->info.t, sim->y, 8);
   for (int round = 0;; round++) {
     if (!qd_solver_solve(solver, sim->info.t, sim->y)) return false;
     qd_solver_run(solver, QD_K_ROWS);

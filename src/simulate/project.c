@@ -48,11 +48,11 @@ bool qd_project_velocities(qdot_sim *sim, double t, double *y, int iterations) {
   return sim->n_held > 0 && correct(sim, t, y, false, iterations);
 }
 
-static bool balance(qdot_sim *sim, double t, double *y, int iterations) {
+bool qd_project_massless(qdot_sim *sim, double t, double *y, int iterations) {
   qd_solver *solver = sim->solver;
   int n = sim->program->n;
   bool changed = false;
-  for (int iteration = 0; iteration < iterations; iteration++) {
+  for (int iteration = 0; iteration < iterations && sim->program->kernels[QD_K_MASSLESS]; iteration++) {
     if (!qd_solver_solve(solver, t, y) || !solver->dense_report.is_used ||
         solver->dense_report.n_massless == 0)
       break;
@@ -72,6 +72,6 @@ static bool balance(qdot_sim *sim, double t, double *y, int iterations) {
 bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations) {
   bool changed = sim->n_held > 0 && qd_project_positions(sim, t, y, iterations);
   changed |= qd_project_velocities(sim, t, y, iterations);
-  if (sim->program->kernels[QD_K_MASSLESS]) changed |= balance(sim, t, y, iterations);
+  changed |= qd_project_massless(sim, t, y, iterations);
   return changed;
 }

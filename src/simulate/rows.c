@@ -11,7 +11,10 @@ static const double mild_relaxation = 100; // how stiff a plane slip's direction
 
 double qd_gap_resolution(const qdot_sim *sim, int contact) {
   int row = sim->model->contacts.at[contact].row;
-  return least_bounce * qd_max(sim->contacts[contact].widest, 4 * sim->solver->row_sizes[row].position);
+  double overlap =
+      qd_max(-sim->solver->rows[row].position, 0); // by rounding; a lower bounce would not get out of it
+  return overlap +
+         least_bounce * qd_max(sim->contacts[contact].widest, 4 * sim->solver->row_sizes[row].position);
 }
 
 bool qd_gap_is_zero(const qdot_sim *sim, int contact) {

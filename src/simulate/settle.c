@@ -4,8 +4,7 @@
 
 #include "linalg/vector.h"
 
-enum { MAX_ROUNDS = 1000, PROJECTIONS = 12, CHATTER_WINDOW = 4096 };
-static const double most_switches = 1e9; // at a pace that would need more to finish, a run gives up
+enum { MAX_ROUNDS = 1000, PROJECTIONS = 12 };
 
 static qdot_status solve_here(qdot_sim *sim) {
   if (!qd_solver_solve(sim->solver, sim->info.t, sim->y)) return qd_fail_to_solve(sim);
@@ -52,6 +51,7 @@ static qdot_status check_gaps(qdot_sim *sim) {
     double gap = sim->solver->rows[contact->row].position,
            size = sim->solver->row_sizes[contact->row].position;
     bool is_start = sim->phase == QD_SIM_STARTING;
+    if (!is_start) size += sim->solver->row_sizes[contact->row].rate * sim->solver->last_step;
     sim->contacts[c].widest = fmax(sim->contacts[c].widest, gap);
     if (gap >= -(is_start ? 10 * QD_ROUNDING : 1e-7) * fmax(size, sim->contacts[c].widest)) continue;
     const qd_part *part = &sim->model->parts.at[contact->part];
@@ -65,8 +65,7 @@ static qdot_status check_gaps(qdot_sim *sim) {
 // An event may have moved the coordinates. Only constraints pull them back; contacts simply open.
 static void restore_constraints(qdot_sim *sim) {
   qd_solver *solver = sim->solver;
-  for (int k = 0; k < sim->program->n_rows; k++)
-    solver->held[k] = sim->model->rows.at[k].kind == QD_ROW_CONSTRAINT;
+  for (int k = 0; k < sim->program->n_rows; k++) solver->held[k] = sim->program->row_is_bound[k];
   qd_solver_mode_changed(solver);
   qd_project_positions(sim, sim->info.t, sim->y, 4 * PROJECTIONS);
 }
@@ -110,12 +109,24 @@ static void warn_of_jumps(qdot_sim *sim, const double *before) {
 }
 
 static qdot_status decide(qdot_sim *sim) {
-  QD_TRY(qd_modes_decide(sim));
   qd_vec_copy(sim->program->n, sim->y, sim->scratch);
+  QD_TRY(qd_modes_decide(sim));
   if (!qd_project_state(sim, sim->info.t, sim->y, PROJECTIONS) && sim->program->n_rows == 0) return QDOT_OK;
   QD_TRY(solve_here(sim));
   warn_of_jumps(sim, sim->scratch);
   return QDOT_OK;
+}
+
+// The little velocity that the search leaves in several stopping slips would make their rows seem to
+// contradict.
+static void stop_what_is_at_rest(qdot_sim *sim) {
+  int n_stopping = 0;
+  for (int i = 0; i < sim->model->frictions.count; i++)
+    n_stopping +=
+        sim->frictions[i].mode == QD_FRICTION_STUCK && sim->frictions_before[i].mode == QD_FRICTION_SLIDING;
+  if (n_stopping == 0 || !sim->program->ordinary) return;
+  qd_modes_apply(sim);
+  qd_project_velocities(sim, sim->info.t, sim->y, PROJECTIONS);
 }
 
 static qdot_status settle_mechanics(qdot_sim *sim) {
@@ -126,6 +137,7 @@ static qdot_status settle_mechanics(qdot_sim *sim) {
   QD_TRY(collide(sim, &has_collided));
   qd_rows_classify(sim);
   clear_fired_rows(sim);
+  stop_what_is_at_rest(sim);
   QD_TRY(decide(sim));
   bool has_come_to_rest = qd_rows_log(sim);
   if ((has_collided || has_come_to_rest) && qd_pieces_revise(sim, has_come_to_rest)) {
@@ -171,15 +183,6 @@ static void set_bounds(qdot_sim *sim) {
   }
 }
 
-static qdot_status check_chatter(qdot_sim *sim) {
-  if (sim->last_fired < 0 || ++sim->n_settled % CHATTER_WINDOW != 0) return QDOT_OK;
-  double pace = (sim->info.t - sim->chatter_since) / CHATTER_WINDOW;
-  sim->chatter_since = sim->info.t;
-  bool is_hopeless = pace * most_switches < sim->horizon - sim->info.t && pace < 1e-7 * sim->info.t;
-  return is_hopeless || pace <= 64 * qd_time_resolution(sim->info.t) ? qd_fail_chatter(sim, sim->last_fired)
-                                                                     : QDOT_OK;
-}
-
 // Inertia that is singular here may be regular a little way off, as at the pole of a spherical pendulum.
 static void check_inertia(qdot_sim *sim, const double *y) {
   qd_solver_move(sim->solver, sim->info.t, y);
@@ -200,7 +203,7 @@ static qdot_status check_determined(qdot_sim *sim) {
 
 qdot_status qd_settle_instant(qdot_sim *sim) {
   bool is_start = sim->phase == QD_SIM_STARTING, has_fired = true;
-  QD_TRY(check_chatter(sim));
+  QD_TRY(qd_check_chatter(sim));
   if (!is_start && !sim->has_jumped) {
     qd_project_state(sim, sim->info.t, sim->y, 2);
     if (sim->program->extremes.count > 0 && qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch))

@@ -158,8 +158,9 @@ static void reset(qdot_sim *sim, double t) {
   sim->info = (qdot_sim_info){.t = t};
   sim->horizon = sim->options.duration > 0 ? sim->options.duration : program->duration;
   sim->time_scale = fmin(sim->horizon, program->duration);
-  sim->caution = sim->chatter_since = 0;
-  sim->n_settled = sim->n_held = 0;
+  sim->caution = 0;
+  sim->chatter = (qd_chatter_state){0};
+  sim->n_held = 0;
   sim->last_fired = -1;
   sim->rank = (qd_rank_state){0};
   sim->seed = 1;

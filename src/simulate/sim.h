@@ -9,6 +9,7 @@
 //   project.c  back onto the constraints
 //   rank.c     redundant rows and singular positions
 //   events.c    the model's own events
+//   chatter.c  switching that would never end
 //   failure.c  why a run cannot go on
 #pragma once
 
@@ -86,6 +87,13 @@ typedef struct {
   double dropped_pivot, pivot_rate; // the largest that is left out
 } qd_rank_state;
 
+typedef struct {
+  int64_t count;        // of the instants that were not on a clock
+  double since, window; // when the present window of them began, and how long the last one took
+  double quickening;    // the rate at which windows shortened, when they began to
+  int n_quickening;
+} qd_chatter_state;
+
 typedef struct qdot_sim {
   qd_arena *arena;
   const qdot_program *program;
@@ -129,8 +137,7 @@ typedef struct qdot_sim {
   bool has_jumped;     // the state has, at this instant
   bool has_plane_slips, has_regular_inertia, is_redundant;
   bool warned_of_redundancy, warned_of_heat;
-  int64_t n_settled; // instants that were not on a clock
-  double chatter_since;
+  qd_chatter_state chatter;
   int last_fired; // a watch
   uint64_t seed;
 } qdot_sim;
@@ -230,6 +237,7 @@ qdot_status qd_impact(qdot_sim *sim, bool *happened);
 
 // Moves y onto the held rows, and balances what has no inertia. Returns whether y changed.
 bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations);
+bool qd_project_massless(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_positions(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_velocities(qdot_sim *sim, double t, double *y, int iterations);
 
@@ -245,6 +253,10 @@ void qd_rank_release(qdot_sim *sim);
 qdot_status qd_rank_fix(qdot_sim *sim);
 // After a step: whether a singular position is being entered or left.
 qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed);
+
+// ---- chatter.c ----
+
+qdot_status qd_check_chatter(qdot_sim *sim);
 
 // ---- events.c ----
 
