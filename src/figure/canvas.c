@@ -8,17 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CAIRO_FUNCTIONS(X)                                                                                   \
-  X(arc)                                                                                                     \
-  X(close_path)                                                                                              \
-  X(create) X(destroy) X(fill) X(get_source) X(image_surface_create) X(image_surface_get_data)               \
-      X(image_surface_get_stride) X(line_to) X(move_to) X(new_path) X(new_sub_path) X(paint)                 \
-          X(pattern_set_filter) X(pdf_surface_create_for_stream) X(rectangle) X(restore) X(rotate) X(save)   \
-              X(scale) X(select_font_face) X(set_font_size) X(set_line_join) X(set_line_width)               \
-                  X(set_source_rgba) X(set_source_surface) X(show_text) X(status) X(status_to_string)        \
-                      X(stroke) X(surface_destroy) X(surface_finish) X(surface_mark_dirty) X(surface_status) \
-                          X(surface_write_to_png_stream) X(svg_surface_create_for_stream)                    \
-                              X(svg_surface_set_document_unit) X(text_extents) X(translate)
+// clang-format off
+#define CAIRO_FUNCTIONS(X) \
+  X(arc) X(close_path) X(create) X(destroy) X(fill) X(get_source) X(image_surface_create) \
+  X(image_surface_get_data) X(image_surface_get_stride) X(line_to) X(move_to) X(new_path) X(new_sub_path) \
+  X(paint) X(pattern_set_filter) X(pdf_surface_create_for_stream) X(rectangle) X(restore) X(rotate) \
+  X(save) X(scale) X(select_font_face) X(set_font_size) X(set_line_join) X(set_line_width) \
+  X(set_source_rgba) X(set_source_surface) X(show_text) X(status) X(status_to_string) X(stroke) \
+  X(surface_destroy) X(surface_finish) X(surface_mark_dirty) X(surface_status) \
+  X(surface_write_to_png_stream) X(svg_surface_create_for_stream) X(svg_surface_set_document_unit) \
+  X(text_extents) X(translate)
+// clang-format on
 
 static const double pixels_per_point = 200.0 / 72;
 static const qd_colour ink = 0x1c2128;

@@ -135,6 +135,11 @@ static qdot_status draw(plotter *p) {
     add_asked_panels(p);
   else
     add_usual_panels(p);
+  if (p->panels.count == 0) {
+    qd_error(p->messages, QD_NOWHERE,
+             "there is nothing to draw: the model has no coordinate, state or output");
+    return QDOT_BAD_MODEL;
+  }
   qdot_figure figure = {.panels = p->panels.at, .n_panels = p->panels.count};
   return qdot_figure_render(&figure, p->format, p->document, p->messages);
 }

@@ -9,7 +9,8 @@
 
 enum {
   FEWEST_FRAMES = 1000,
-  FRAMES_A_STEP = 4,
+  FRAMES_A_STEP = 4,      // where there is room
+  STEPS_A_FRAME = 3,      // the most that still show the motion
   LOOKS_A_STEP = 8,       // for peaks between the frames
   MOST_LOOKS = 1000000,   // beside the steps' ends
   EVENTS_IN_FULL = 20000, // later ones are grouped by time
@@ -131,6 +132,9 @@ static qdot_status cross_switch(recorder *r, double t, bool as_frames, qdot_mess
 // 1, 2 or 5 times a power of ten, so that round times fall on frames.
 static int count_frames(int64_t steps, int most) {
   if (most <= FEWEST_FRAMES) return most;
+  // Frames that cannot follow the motion only carry its envelope, for which few are enough.
+  if (steps > STEPS_A_FRAME * (int64_t)most)
+    return most < 2 * FEWEST_FRAMES ? FEWEST_FRAMES : 2 * FEWEST_FRAMES;
   int frames = FEWEST_FRAMES;
   for (int i = 0; frames < FRAMES_A_STEP * steps; i++) {
     int more = i % 3 == 1 ? frames * 5 / 2 : frames * 2;
@@ -163,7 +167,7 @@ static qdot_status take_frames(recorder *r, int most_frames, qdot_messages *mess
 // Many steps to a frame do not matter where the coordinates and velocities seldom turn round between two.
 static bool is_resolved(const qd_recording *recording, int n_coordinates) {
   int frames = recording->times.count;
-  if (recording->info.steps <= 3 * (int64_t)frames) return true;
+  if (recording->info.steps <= STEPS_A_FRAME * (int64_t)frames) return true;
   for (int c = 1; c <= 2 * n_coordinates; c++)
     if (recording->histories[c].peaks.count > frames / 6) return false;
   return true;

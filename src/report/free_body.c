@@ -121,8 +121,10 @@ static void add_rows(diagrams *d) {
       row++;
     } while (row < model->rows.count && model->rows.at[row].part == first.part &&
              model->rows.at[row].kind == first.kind && friction_at(model, row) < 0);
-    add_load(d, first.part, (cause){kinds[first.kind], model->parts.at[first.part].name, load.friction},
-             &load);
+    const qd_part *part = &model->parts.at[first.part];
+    cause c =
+        part->kind == QD_PART_DRAG ? cause_of(part) : (cause){kinds[first.kind], part->name, load.friction};
+    add_load(d, first.part, c, &load);
   }
 }
 
@@ -163,6 +165,17 @@ static qd_vector passed_on(const qd_actor *actor, qd_vector force) {
   return passed;
 }
 
+// A drum turns with a coordinate that moves another body. The model says nothing of the cord between them,
+// so its pull cannot be told from the bearing's.
+static bool is_driven_by_cord(const qd_scene *s, int b) {
+  const qd_ints *turns = &s->actors[b].turns;
+  for (int i = 0; i < turns->count; i++) {
+    int moved = s->owners[turns->at[i]];
+    if (moved >= 0 && moved != b && s->actors[moved].parent != b) return true;
+  }
+  return false;
+}
+
 static void add_holding_force(diagrams *d, int b) {
   qd_graph *g = d->s->g;
   const qd_actor *actor = &d->s->actors[b];
@@ -172,7 +185,7 @@ static void add_holding_force(diagrams *d, int b) {
     add_arrow(d, b, (cause){"normal", "", -1}, qd_minus(g, force, along), actor->hinge);
     add_arrow(d, b, (cause){actor->holding == QD_ROLLING ? "rolling" : "link", "", -1}, along, actor->hinge);
   } else {
-    const char *kind = "support";
+    const char *kind = is_driven_by_cord(d->s, b) ? "support and cord" : "support";
     if (actor->holding == QD_ON_LINK) kind = actor->rigid ? "pivot" : "rod";
     add_arrow(d, b, (cause){kind, "", -1}, force, actor->hinge);
   }

@@ -2,9 +2,16 @@
 
 #include "report/scene.h"
 
-bool qd_vanishes(qd_scene *s, const qd_expr *roots, int count) {
+// What has a kink may be zero at every point tried and yet not everywhere, as is the pull of a slack cord.
+const bool *qd_find_zeros(qd_scene *s, const qd_expr *roots, int count) {
   bool *is_zero = QD_NEW(s->r->arena, bool, count);
-  qd_probe_zero(s->r->probe, roots, count, is_zero);
+  if (count > 0) qd_probe_zero(s->r->probe, roots, count, is_zero);
+  for (int i = 0; i < count; i++) is_zero[i] &= !qd_has(s->g, roots[i], QD_HAS_KINK);
+  return is_zero;
+}
+
+bool qd_vanishes(qd_scene *s, const qd_expr *roots, int count) {
+  const bool *is_zero = qd_find_zeros(s, roots, count);
   for (int i = 0; i < count; i++)
     if (!is_zero[i]) return false;
   return true;
@@ -38,9 +45,7 @@ qd_ints qd_coordinates_in(qd_scene *s, const qd_expr *roots, int count) {
     }
   }
   qd_ints found = {0};
-  if (partials.count == 0) return found;
-  bool *is_zero = QD_NEW(arena, bool, partials.count);
-  qd_probe_zero(s->r->probe, partials.at, partials.count, is_zero);
+  const bool *is_zero = qd_find_zeros(s, partials.at, partials.count);
   for (int i = 0; i < indices.count; i++)
     if (!is_zero[i] && !qd_ints_have(&found, indices.at[i])) QD_PUSH(arena, found, indices.at[i]);
   if (found.count > 1) qsort(found.at, (size_t)found.count, sizeof *found.at, compare_ints);

@@ -82,9 +82,7 @@ static void share_named(sharing *h, const qd_entries *by_shift) {
 static void drop_vanishing(sharing *h) {
   qd_exprs values = {0};
   for (int i = 0; i < h->left.count; i++) QD_PUSH(h->s->r->arena, values, h->left.at[i].value);
-  if (values.count == 0) return;
-  bool *is_zero = QD_NEW(h->s->r->arena, bool, values.count);
-  qd_probe_zero(h->s->r->probe, values.at, values.count, is_zero);
+  const bool *is_zero = qd_find_zeros(h->s, values.at, values.count);
   h->left.count = 0;
   for (int i = 0; i < values.count; i++)
     if (!is_zero[i]) h->left.at[h->left.count++] = h->left.at[i];

@@ -10,8 +10,7 @@ const char *const qd_energies[QD_N_ENERGIES] = {"energy.kinetic",    "energy.pot
                                                 "energy.dissipated", "energy.supplied",  "energy.error"};
 
 static json_t *quantity(qd_reporter *r, int column) {
-  int series = qd_plotted_column(r, column);
-  if (column > MOST_WITH_PEAKS && column < r->subject.n_trajectory) r->series.at[series].plotted = false;
+  int series = qd_series_of_column(r, column, column <= MOST_WITH_PEAKS || column >= r->subject.n_trajectory);
   const qd_column *c = &r->model->columns.at[column];
   return json_pack("{sssssi}", "name", c->name, "unit", c->unit, "series", series);
 }
@@ -39,7 +38,7 @@ static void describe_energy(qd_reporter *r) {
   json_t *energy = qd_put(r, r->root, "energy", json_object());
   for (int i = 0; i < QD_N_ENERGIES; i++)
     qd_put(r, energy, strchr(qd_energies[i], '.') + 1,
-           json_integer(qd_plotted_column(r, r->subject.first_extra + i)));
+           json_integer(qd_series_of_column(r, r->subject.first_extra + i, false)));
 
   json_t *heats = qd_put(r, energy, "heats", json_array());
   for (int p = 0; p < model->parts.count && json_array_size(heats) < MOST_PARTS; p++) {

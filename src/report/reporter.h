@@ -43,7 +43,7 @@ json_t *qd_json_bytes(qd_reporter *r, const void *bytes, size_t length);
 
 int qd_series_of(qd_reporter *r, qd_expr value);
 int qd_plotted(qd_reporter *r, qd_expr value);
-int qd_plotted_column(qd_reporter *r, int column);
+int qd_series_of_column(qd_reporter *r, int column, bool plotted);
 void qd_put_series(qd_reporter *r, json_t *object, const char *key, qd_expr value);
 json_t *qd_json_point(qd_reporter *r, qd_vector point);
 // The range that a coordinate covered in the run.

@@ -60,6 +60,7 @@ const bool *qd_scene_angles(qd_scene *s);
 
 // ---- Questions, answered at random points (geometry.c) ----
 
+const bool *qd_find_zeros(qd_scene *s, const qd_expr *roots, int count);
 bool qd_vanishes(qd_scene *s, const qd_expr *roots, int count);
 bool qd_differs_from_zero(qd_scene *s, qd_vector v);
 bool qd_stays(qd_scene *s, const qd_expr *roots, int count); // whatever the time and the state

@@ -25,9 +25,9 @@ int qd_plotted(qd_reporter *r, qd_expr value) {
   return series;
 }
 
-int qd_plotted_column(qd_reporter *r, int column) {
+int qd_series_of_column(qd_reporter *r, int column, bool plotted) {
   const qd_column *c = &r->model->columns.at[column];
-  return add_series(r, (qd_series){qd_div(r->g, c->value, qd_real(r->g, c->factor)), column, true});
+  return add_series(r, (qd_series){qd_div(r->g, c->value, qd_real(r->g, c->factor)), column, plotted});
 }
 
 void qd_put_series(qd_reporter *r, json_t *object, const char *key, qd_expr value) {

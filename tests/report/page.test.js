@@ -188,7 +188,7 @@ test("the keyboard plays, steps and turns", async () => {
   assert.equal(await time(), paused);
 
   const stage = page.locator(".stage").first();
-  const outline = () => stage.locator(".rod").getAttribute("d");
+  const outline = () => stage.locator(".rod").first().getAttribute("d");
   const first = await outline();
   await stage.press("ArrowRight");
   const turned = await outline();

@@ -47,6 +47,7 @@ export type ForceKind =
   | "rod"
   | "pivot"
   | "support"
+  | "support and cord"
   | "carried";
 
 export interface Cause {

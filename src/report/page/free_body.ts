@@ -33,6 +33,7 @@ const KINDS: Record<Cause["kind"], [string, string]> = {
   rod: ["rod", "holding"],
   pivot: ["pivot", "holding"],
   support: ["support", "holding"],
+  "support and cord": ["support and cord", "holding"],
   carried: ["from", "joint"],
 };
 

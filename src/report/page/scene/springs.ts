@@ -80,9 +80,13 @@ function anchoredRun(plan: Plan, spring: Spring): Run {
   const to = onOutline(plan, grip, () => times(outward, -1));
   const travel = travelOf(spring);
   const behind: Moving<Vec> = (now) => add(to(now), outward, -length - travel(now));
-  const from = steady ? behind : () => behind(start);
+  // A spring that is slack at times stays where it engages, and the body leaves it.
+  const engaged = survey.clip.samples.filter((now) => norm(now.point(grip.direction)) > 0);
+  const slackens = engaged.length < survey.clip.samples.length;
+  const from = steady && !slackens ? behind : () => behind(engaged[0] ?? start);
+  const tip: Moving<Vec> = (now) => add(from(now), outward, length + travel(now));
   plan.anchors[grip.body].push(from);
-  return { spring, from, to, anchored: true };
+  return { spring, from, to: slackens ? tip : to, anchored: true };
 }
 
 function runOf(plan: Plan, spring: Spring): Run {
@@ -149,8 +153,10 @@ export function springProps(plan: Plan): Prop[] {
   const { scene, clip, size } = plan.survey;
   // A stretch that winds on and on, as a shaft's does, has no place in the picture.
   const winds = (spring: Spring): boolean => width(rangeOf(plan.survey.over(travelOf(spring)))) > 4 * size;
+  const acts = (spring: Spring): boolean =>
+    clip.samples.some((now) => norm(now.point(spring.grips[0].direction)) > 0);
   const runs = scene.springs
-    .filter((spring) => spring.from ?? (spring.grips.length > 0 && !winds(spring)))
+    .filter((spring) => spring.from ?? (spring.grips.length > 0 && acts(spring) && !winds(spring)))
     .map((spring) => runOf(plan, spring));
   const middleOf = (run: Run): Vec => mix(run.from(clip.start), run.to(clip.start), 0.5);
   return runs.map((run) => {

@@ -93,9 +93,11 @@ export class Survey {
     return this.clip.samples.every((now) => distance(vector(now), first) <= 1e-3 * scale);
   }
 
+  /** The direction that a vector has whenever it is not zero, if it has just one. */
   steadyDirection(ref: PointRef): Vec | undefined {
-    const direction: Moving<Vec> = (now) => unit(now.point(ref));
-    return this.steady(direction, 1) ? direction(this.clip.start) : undefined;
+    const vectors = this.throughout((now) => now.point(ref)).filter((vector) => norm(vector) > 0);
+    const first = unit(vectors[0] ?? ZERO);
+    return vectors.every((vector) => distance(unit(vector), first) <= 1e-3) ? first : undefined;
   }
 
   /** A length that stays as it starts, or undefined. */

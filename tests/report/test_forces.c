@@ -1,0 +1,133 @@
+// The forces that a page holds for its first frame, against closed forms.
+#include "qdot/report.h"
+#include "support/check.h"
+
+#include <jansson.h>
+#include <string.h>
+
+static json_t *report_of(const char *text) {
+  static const char opening[] = "type=\"application/json\">";
+  qdot_model *model = NULL;
+  qdot_document page;
+  assert_int_equal(qdot_model_parse("test", text, strlen(text), NULL, 0, &model, NULL), QDOT_OK);
+  assert_int_equal(qdot_report(model, &(qdot_plot_options){.duration = 0.01}, &page, NULL), QDOT_OK);
+  json_t *report = json_loads(strstr(page.bytes, opening) + strlen(opening), JSON_DISABLE_EOF_CHECK, NULL);
+  assert_non_null(report);
+  qdot_document_free(&page);
+  qdot_model_free(model);
+  return report;
+}
+
+static double first_value(json_t *report, json_t *ref) {
+  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  json_t *all = json_object_get(json_object_get(report, "run"), "series");
+  json_t *series = json_array_get(all, (size_t)json_integer_value(ref));
+  if (json_is_number(series)) return json_number_value(series);
+  double base = 0, scale = 0;
+  const char *packed = NULL;
+  assert_int_equal(json_unpack(series, "{sFsFss}", "base", &base, "scale", &scale, "values", &packed), 0);
+  uint64_t bits = 0;
+  for (int i = 0; i < 6; i++) bits = bits << 6 | (uint64_t)(strchr(digits, packed[i]) - digits);
+  uint32_t bytes = __builtin_bswap32((uint32_t)(bits >> 4));
+  float value;
+  memcpy(&value, &bytes, sizeof value);
+  return base + scale * value;
+}
+
+// `field` is "vector" or "at", and is summed over the body's forces of one kind.
+static void assert_force(json_t *report, int body, const char *kind, const char *field, double x, double y,
+                         double z) {
+  json_t *bodies = json_object_get(json_object_get(report, "scene"), "bodies");
+  json_t *forces = json_object_get(json_array_get(bodies, (size_t)body), "forces");
+  double sum[3] = {0};
+  for (size_t i = 0; i < json_array_size(forces); i++) {
+    json_t *force = json_array_get(forces, i);
+    if (strcmp(json_string_value(json_object_get(force, "kind")), kind) != 0) continue;
+    for (size_t k = 0; k < 3; k++)
+      sum[k] += first_value(report, json_array_get(json_object_get(force, field), k));
+  }
+  assert_close(sum[0], x, 1e-6);
+  assert_close(sum[1], y, 1e-6);
+  assert_close(sum[2], z, 1e-6);
+}
+
+// The tension is 2 m1 m2 g/(m1 + m2).
+static void a_shared_coordinate_is_a_cord(void **state) {
+  (void)state;
+  json_t *report = report_of(
+      "coord y\ngravity (0, -10)\nparticle a: mass = 3, at = (0, -y)\nparticle b: mass = 2, at = (1, y)\n");
+  assert_force(report, 0, "link", "vector", 0, 24, 0);
+  assert_force(report, 1, "link", "vector", 0, 24, 0);
+  assert_force(report, 0, "inertia", "vector", 0, 6, 0);
+  json_decref(report);
+}
+
+// A disc on a 3-4-5 slope needs a third of its weight's component along the slope, at its rim.
+static void a_rolling_disc_is_gripped_at_its_rim(void **state) {
+  (void)state;
+  json_t *report =
+      report_of("coord s\ngravity (0, -10)\nbody: mass = 1, inertia = 2, at = s*(0.8, -0.6), angle = -s/2\n");
+  assert_force(report, 0, "rolling", "vector", -1.6, 1.2, 0);
+  assert_force(report, 0, "normal", "vector", 4.8, 6.4, 0);
+  assert_force(report, 0, "normal", "at", -1.2, -1.6, 0);
+  json_decref(report);
+}
+
+// Released level, a uniform rod leaves a quarter of its weight on the hinge.
+static void a_hinge_holds_a_rod_at_its_end(void **state) {
+  (void)state;
+  json_t *report = report_of(
+      "coord a\ngravity (0, -10)\nbody: mass = 2, inertia = 2/3, at = (3 + cos(a), sin(a)), angle = a\n");
+  assert_force(report, 0, "pivot", "vector", 0, 5, 0);
+  assert_force(report, 0, "pivot", "at", 3, 0, 0);
+  json_decref(report);
+}
+
+// A conical pendulum at 45 degrees with a radius of 1.
+static void a_string_pulls_toward_its_pivot_in_space(void **state) {
+  (void)state;
+  json_t *report = report_of("coord a = pi/4\ncoord b = 0, b' = 3\ngravity (0, 0, -9)\n"
+                             "particle: mass = 2, at = sqrt(2)*(sin(a)*cos(b), sin(a)*sin(b), -cos(a))\n");
+  assert_force(report, 0, "rod", "vector", -18, 0, 18);
+  assert_force(report, 0, "inertia", "vector", 18, 0, 0);
+  json_decref(report);
+}
+
+static void a_spring_acts_on_both_bodies_however_it_is_written(void **state) {
+  (void)state;
+#define PAIR \
+  "coord x\ncoord u = 2\nparticle a: mass = 1, at = (x, 0)\nparticle b: mass = 4, at = a + (u, 0)\n"
+  const char *const models[] = {PAIR "spring: from = a, to = b, length = 1, k = 8\n",
+                                PAIR "spring: stretch = u - 1, k = 8\n"};
+  for (int i = 0; i < 2; i++) {
+    json_t *report = report_of(models[i]);
+    assert_force(report, 1, "spring", "vector", -8, 0, 0);
+    assert_force(report, 0, i == 0 ? "spring" : "carried", "vector", 8, 0, 0);
+    assert_force(report, 0, "inertia", "vector", -8, 0, 0);
+    assert_force(report, 0, "link", "vector", 0, 0, 0);
+    json_decref(report);
+  }
+}
+
+// (m + ratio rho V) a = (rho V - m) g
+static void a_fluid_lifts_and_adds_mass(void **state) {
+  (void)state;
+  json_t *report = report_of("coord y\ngravity (0, -10)\nparticle ball: mass = 1, at = (0, y)\n"
+                             "buoyancy: on = ball, volume = 1, fluid_density = 4, added_mass_ratio = 0.5\n");
+  assert_force(report, 0, "buoyancy", "vector", 0, 40, 0);
+  assert_force(report, 0, "added mass", "vector", 0, -20, 0);
+  assert_force(report, 0, "inertia", "vector", 0, -10, 0);
+  json_decref(report);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_shared_coordinate_is_a_cord),
+      cmocka_unit_test(a_rolling_disc_is_gripped_at_its_rim),
+      cmocka_unit_test(a_hinge_holds_a_rod_at_its_end),
+      cmocka_unit_test(a_string_pulls_toward_its_pivot_in_space),
+      cmocka_unit_test(a_spring_acts_on_both_bodies_however_it_is_written),
+      cmocka_unit_test(a_fluid_lifts_and_adds_mass),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
