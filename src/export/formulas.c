@@ -124,6 +124,8 @@ static formula call(const qd_printer *p, qd_op op, const formula arg[3]) {
   };
   const char *name = p->python ? special[op].python : special[op].c;
   if (!name) name = qd_format(p->system->arena, "%s%s", p->python ? "np." : "", qd_op_name(op));
+  if (op == QD_OP_ATAN2) // adding zero turns -0 into 0, as qdot does
+    return FORMULA(p, ATOM, "%s(%s + 0.0, %s)", name, number(p, arg[0], SUM), number(p, arg[1], CHOICE));
   if (qd_op_arity(op) == 1) return FORMULA(p, ATOM, "%s(%s)", name, number(p, arg[0], CHOICE));
   return FORMULA(p, ATOM, "%s(%s, %s)", name, number(p, arg[0], CHOICE), number(p, arg[1], CHOICE));
 }

@@ -142,7 +142,7 @@ double qd_op_value(const qd_graph *g, qd_node node, double a, double b, double c
   case QD_OP_ASIN: return asin(a);
   case QD_OP_ACOS: return acos(a);
   case QD_OP_ATAN: return atan(a);
-  case QD_OP_ATAN2: return atan2(a, b);
+  case QD_OP_ATAN2: return atan2(a + 0.0, b + 0.0); // zero has no sign, however it was reached
   case QD_OP_SINH: return sinh(a);
   case QD_OP_COSH: return cosh(a);
   case QD_OP_TANH: return tanh(a);

@@ -125,6 +125,8 @@ static int quotient(lowering *l, int a, int b) {
 
 static int magnitude(lowering *l, int x) { return make(l, QD_STEP_AND_NOT, constant(l, -0.0), x); }
 
+static int unsigned_zero(lowering *l, int x) { return make(l, QD_STEP_ADD, x, constant(l, 0)); }
+
 static int call(lowering *l, qd_op function, int a, int b) {
   return intern(l, (qd_step){.op = QD_STEP_CALL, .detail = function, .arg = {a, b}});
 }
@@ -232,6 +234,10 @@ static int lower_plain(lowering *l, qd_node node, int a, int b) {
   case QD_OP_LESS: return truth(l, make(l, QD_STEP_LESS, a, b));
   case QD_OP_AT_MOST: return truth(l, make(l, QD_STEP_AT_MOST, a, b));
   case QD_OP_EQUAL: return truth(l, make(l, QD_STEP_EQUAL, a, b));
+  case QD_OP_ATAN2: {
+    int y = unsigned_zero(l, a);
+    return call(l, node.op, y, unsigned_zero(l, b));
+  }
   case QD_OP_TABLE: return lookup(l, node, a, b);
   default: return call(l, node.op, a, b);
   }

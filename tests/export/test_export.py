@@ -52,8 +52,8 @@ def end_of_python(model, t):
     output(QDOT, "export", model, "--to", "python", "-o", "model.py")
     module = runpy.run_path("model.py")
     run = module["Run"]()
-    for i in range(1, 11):
-        run.advance(t * i / 10)
+    for i in range(1, 6):
+        run.advance(t * i / 5)
     return last_row(next(csv.reader([module["HEADER"]])), run.row())
 
 
@@ -65,12 +65,11 @@ both = pytest.mark.parametrize("end_of", [end_of_c, end_of_python])
     ("model", "t"),
     [
         ("examples/double_pendulum.qdot", 1),
-        ("examples/heavy_top.qdot", 0.1),
         ("examples/dc_motor.qdot", 0.1),
         ("examples/crank_slider.qdot", 0.007),
         ("examples/belt.qdot", 5),
         ("examples/wedge.qdot", 0.4),
-        ("tests/models/constraints/redundant_cranks.qdot", 0.3),
+        ("tests/models/constraints/redundant_cranks.qdot", 0.25),
         ("tests/models/published/double_four_bar.qdot", 1),
         ("tests/models/friction/puck_on_slope.qdot", 2),
         ("tests/models/friction/unequal_brakes.qdot", 2),

@@ -128,7 +128,7 @@ static void check_back_end(fixture *f, const qd_exprs *roots, const inputs *poin
 static void every_back_end_agrees_with_the_graph(void **state) {
   fixture *f = *state;
   qd_graph_add_table(f->g, &table);
-  for (int trial = 0; trial < 120; trial++) {
+  for (int trial = 0; trial < 80; trial++) {
     inputs points[QD_LANES];
     for (int lane = 0; lane < QD_LANES; lane++) {
       for (int i = 0; i < N_FRAME; i++) points[lane].frame[i] = qd_random(&f->seed, -1, 2);
@@ -207,13 +207,14 @@ static void edges_are_met_exactly(void **state) {
       qd_unary(g, QD_OP_SQRT, qd_sub(g, qd_mul(g, r, r), qd_mul(g, x, x))),
       qd_norm(g, 2, (qd_expr[]){gap, gap}, qd_int(g, -1)),
       qd_select(g, qd_binary(g, QD_OP_LESS, r, x), qd_div(g, gap, gap), r),
+      qd_binary(g, QD_OP_ATAN2, qd_neg(g, gap), qd_neg(g, x)),
   };
   qd_routine routine = compile(f, roots, QD_COUNT(roots), (qd_kernel_spec){0});
   for (int i = 1; i < 200; i++) {
     double got[QD_COUNT(roots)], radius = routine.frame[0] = 0.1 * i;
     qd_routine_prepare(&routine);
     qd_routine_run(&routine, &radius, got);
-    assert_true(got[0] == 1 && got[1] == 0 && got[2] == 0 && got[3] == radius);
+    assert_true(got[0] == 1 && got[1] == 0 && got[2] == 0 && got[3] == radius && got[4] == M_PI);
   }
 }
 

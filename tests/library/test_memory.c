@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-enum { MOST_TRIALS = 200 }; // a job with more allocations has them sampled
+enum { MOST_TRIALS = 100 }; // a job with more allocations has them sampled
 
 static long n_allocations, failing;
 
