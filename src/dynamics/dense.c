@@ -19,7 +19,7 @@ qd_dense *qd_dense_create(qd_arena *arena, qd_solver *solver) {
   d->jacobian = QD_NEW(arena, double, m *n);
   d->matrix = QD_NEW(arena, double, most *most);
   d->held = qd_orthogonal_create(arena, m, n);
-  d->unweighted = qd_orthogonal_create(arena, m, n);
+  d->stresses = QD_NEW(arena, double, m *m);
   d->reduced = qd_orthogonal_create(arena, n, n);
   solver->dense_report.depends = QD_NEW(arena, bool, m);
   solver->dense_report.is_redundant = QD_NEW(arena, bool, m);
@@ -83,24 +83,48 @@ static int factor_up_to(qd_orthogonal *o, int rows, int columns, const double *a
   return qd_orthogonal_factor(o, rows, columns, a, sqrt(kept) * sqrt(qd_orthogonal_pivot(o, most)));
 }
 
-// Returns whether any row depends on the held ones.
-static bool find_dependent_rows(qd_dense *d) {
-  qd_dense_report *report = &d->solver->dense_report;
-  int m = d->solver->program->n_rows;
-  bool any = report->rank < report->n_held;
-  for (int k = 0; k < m; k++) {
-    report->is_redundant[k] = report->depends[k] = false;
+static void find_dependent_rows(qd_dense *d) {
+  for (int k = 0; k < d->solver->program->n_rows; k++) {
+    d->solver->dense_report.depends[k] = false;
     if (d->solver->held[k] != 0) continue;
     scaled_row(d, k, d->u);
     for (int i = 0; i < d->n_free; i++) d->w[i] = qd_vec_dot(d->n, QD_ROW(d->free, i, d->n), d->u);
-    report->depends[k] = qd_vec_norm(d->n_free, d->w) < 10 * QD_RANK_THRESHOLD * qd_vec_norm(d->n, d->u);
-    any |= report->depends[k];
+    d->solver->dense_report.depends[k] =
+        qd_vec_norm(d->n_free, d->w) < 10 * QD_RANK_THRESHOLD * qd_vec_norm(d->n, d->u);
   }
-  if (report->rank == report->n_held) return any;
-  qd_orthogonal_left_null(d->held, d->matrix);
-  for (int i = 0; i < (report->n_held - report->rank) * report->n_held; i++)
-    if (fabs(d->matrix[i]) > 1e-6) report->is_redundant[d->rows[i % report->n_held]] = true;
-  return any;
+}
+
+// Turns weights of the scaled rows into forces. What is rounding among the former would not be among the
+// latter.
+static void unscale(const qd_dense *d, double *weights) {
+  int n_held = d->solver->dense_report.n_held;
+  double least = 1e-11 * qd_vec_largest(n_held, weights);
+  for (int i = 0; i < n_held; i++)
+    weights[i] = fabs(weights[i]) > least ? weights[i] / d->row_norm[d->rows[i]] : 0;
+}
+
+static void remove_stresses(const qd_dense *d, int count, double *forces) {
+  int n_held = d->solver->dense_report.n_held;
+  for (int pass = 0; pass < 2; pass++) // Gram-Schmidt needs two
+    for (int a = 0; a < count; a++) {
+      const double *stress = QD_ROW(d->stresses, a, n_held);
+      qd_vec_add(n_held, -qd_vec_dot(n_held, stress, forces), stress, forces);
+    }
+}
+
+static void find_stresses(qd_dense *d) {
+  qd_dense_report *report = &d->solver->dense_report;
+  int n_held = report->n_held;
+  memset(report->is_redundant, 0, d->solver->program->n_rows * sizeof(bool));
+  if (report->rank < n_held) qd_orthogonal_left_null(d->held, d->stresses);
+  for (int a = 0; a < n_held - report->rank; a++) {
+    double *stress = QD_ROW(d->stresses, a, n_held);
+    for (int i = 0; i < n_held; i++) report->is_redundant[d->rows[i]] |= fabs(stress[i]) > 1e-6;
+    unscale(d, stress);
+    remove_stresses(d, a, stress);
+    double norm = qd_vec_norm(n_held, stress);
+    qd_vec_scale(n_held, norm > 0 ? 1 / norm : 0, stress);
+  }
 }
 
 static void factor_rows(qd_dense *d) {
@@ -112,10 +136,8 @@ static void factor_rows(qd_dense *d) {
   report->dropped_pivot = qd_orthogonal_pivot(d->held, report->rank);
   d->n_free = d->n - report->rank;
   qd_orthogonal_null(d->held, d->free);
-  d->has_unweighted = find_dependent_rows(d);
-  if (!d->has_unweighted) return;
-  for (int i = 0; i < report->n_held; i++) scaled_row(d, d->rows[i], QD_ROW(d->matrix, i, d->n));
-  factor_up_to(d->unweighted, report->n_held, d->n, d->matrix, 0, report->rank);
+  find_dependent_rows(d);
+  find_stresses(d);
 }
 
 static void factor_inertia(qd_dense *d) {
@@ -163,29 +185,32 @@ static void solve_accelerations(qd_dense *d) {
   for (int j = 0; j < n; j++) d->solver->accel[j] = d->x[j] * d->scale[j];
 }
 
-// The least forces are J y for some y. The same y tells what a dependent row would take if it were held too.
+// A row that is a combination of the held ones would take the same combination of their least forces.
 static void find_excess(qd_dense *d) {
   qd_solver *solver = d->solver;
-  for (int i = 0; i < solver->dense_report.n_held; i++) d->w[i] = solver->force[d->rows[i]];
-  qd_orthogonal_solve(d->unweighted, d->w, d->x);
   for (int k = 0; k < solver->program->n_rows; k++) {
+    solver->excess[k] = 0;
     if (!solver->dense_report.depends[k]) continue;
     scaled_row(d, k, d->u);
-    solver->excess[k] = qd_vec_dot(d->n, d->u, d->x) - solver->force[k];
+    qd_orthogonal_solve_transposed(d->held, d->u, d->w);
+    unscale(d, d->w);
+    for (int i = 0; i < solver->dense_report.n_held; i++)
+      solver->excess[k] += d->w[i] * solver->force[d->rows[i]];
+    solver->excess[k] -= solver->force[k];
   }
 }
 
 static void solve_forces(qd_dense *d) {
   qd_solver *solver = d->solver;
-  const qdot_program *program = solver->program;
+  const qd_dense_report *report = &solver->dense_report;
   net_force(d);
   for (int j = 0; j < d->n; j++) d->residual[j] = -d->u[j] / d->scale[j];
-  qd_orthogonal_solve_transposed(d->has_unweighted ? d->unweighted : d->held, d->u, d->w);
-  qd_vec_copy(program->n_rows, block(d, program->matrices.prescribed), solver->force);
-  for (int i = 0; i < solver->dense_report.n_held; i++)
-    solver->force[d->rows[i]] = -d->w[i] / (d->has_unweighted ? 1 : d->row_norm[d->rows[i]]);
-  qd_vec_zero(program->n_rows, solver->excess);
-  if (d->has_unweighted) find_excess(d);
+  qd_orthogonal_solve_transposed(d->held, d->u, d->w);
+  for (int i = 0; i < report->n_held; i++) d->w[i] /= -d->row_norm[d->rows[i]];
+  remove_stresses(d, report->n_held - report->rank, d->w);
+  qd_vec_copy(solver->program->n_rows, block(d, solver->program->matrices.prescribed), solver->force);
+  for (int i = 0; i < report->n_held; i++) solver->force[d->rows[i]] = d->w[i];
+  find_excess(d);
 }
 
 bool qd_dense_solve_inertial(qd_dense *d, bool same_matrices) {

@@ -17,8 +17,8 @@ typedef struct qd_dense {
   int *rows;               // the held ones
   double *row_norm;        // [rows]
   double *mass, *jacobian; // scaled; the latter of the held rows
-  qd_orthogonal *held, *unweighted, *reduced;
-  bool has_unweighted; // forces are shared out by their true sizes, not by the rows' scaled ones
+  qd_orthogonal *held, *reduced;
+  double *stresses; // [n_held - rank][n_held] orthonormal sets of forces that balance each other
   int n_free;
   double *free;               // [n_free][n] the directions that the held rows leave
   double *reduced_mass;       // [n_free][n_free]

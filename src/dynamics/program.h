@@ -17,6 +17,7 @@ typedef struct {
   qd_switch_kind kind;
   qd_expr argument;
   const qd_table *table;
+  bool shapes_rows;  // a gap, a slip or a constraint depends on it
   const char *label; // what it stands in
   qd_span span;
 } qd_switch;
@@ -128,7 +129,7 @@ typedef struct qdot_program {
   bool may_jump;  // its energy has a kink, or something continuous has
   bool is_driven; // its energy or its rows depend on time
   bool has_nonlinear_momenta;
-  bool has_positions, has_drift, rows_use_states, rows_have_kinks; // any of its rows
+  bool has_positions, has_drift, rows_use_states, rows_use_counts; // any of its rows
 
   qd_layout layout;
   int frame_size;

@@ -116,6 +116,17 @@ static void form_watches(qd_system *s) {
   }
 }
 
+static void mark_switches(qd_system *s) {
+  qd_exprs roots = {qd_system_copy(s, s->position, s->n_rows), s->n_rows, 0};
+  for (int k = 0; k < s->n_rows; k++) QD_PUSH(s->arena, roots, s->rate[k]);
+  qd_exprs walk = qd_walk(s->g, s->arena, roots.at, roots.count, QD_BIT(QD_MODE));
+  for (int at = 0; at < walk.count; at++) {
+    qd_node node = qd_node_of(s->g, walk.at[at]);
+    if (node.op == QD_OP_VAR)
+      s->program->switches.at[((int)node.index - s->program->modes.pieces) / 2].shapes_rows = true;
+  }
+}
+
 static void output_rows(qd_system *s) {
   qd_graph *g = s->g;
   enum {
@@ -130,8 +141,7 @@ static void output_rows(qd_system *s) {
     const qd_expr values[ROW] = {s->position[k], s->rate[k], accel, drift[k], s->law[k]};
     qd_system_output(s, QD_K_ROWS, ROW * k, values, ROW);
     s->program->has_drift |= drift[k] != QD_ZERO;
-    s->program->rows_have_kinks |= qd_has(g, qd_add(g, s->position[k], s->rate[k]),
-                                          QD_BIT(QD_MODE) | QD_BIT(QD_FIRED) | QD_BIT(QD_IMPACTS));
+    s->program->rows_use_counts |= qd_has(g, qd_add(g, s->position[k], s->rate[k]), QD_BIT(QD_FIRED));
     s->program->has_positions |= s->position[k] != QD_ZERO;
     s->program->rows_use_states |= qd_has(g, qd_add(g, s->position[k], s->rate[k]), QD_BIT(QD_STATE));
   }
@@ -162,5 +172,6 @@ void qd_system_form_rows(qd_system *s) {
   for (int i = 0; i < s->model->frictions.count; i++) form_friction(s, i);
   form_problem(s);
   form_watches(s);
+  mark_switches(s);
   output_rows(s);
 }

@@ -6,7 +6,8 @@
 
 // An impulse is the limit of a huge acceleration for a short time, beside which ordinary forces vanish. With
 // this times a row's velocity as its bias, accelerations and forces are this times jumps and impulses.
-#define QD_HUGE 0x1p150
+#define QD_HUGE 0x1p300
+#define QD_FINITE 0x1p150 // above any ordinary force, and below any impulse
 
 typedef enum {
   QD_SOLVED,

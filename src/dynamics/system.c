@@ -2,7 +2,7 @@
 #include "dynamics/system.h"
 
 #include "base/text.h"
-#include "expr/walk.h"
+#include "expr/derivative.h"
 #include "mechanics/identity.h"
 
 #define SOLVED (QD_BIT(QD_ACCEL) | QD_BIT(QD_FORCE))
@@ -51,6 +51,19 @@ static void name_kinks(gathering *in) {
   }
 }
 
+// Whether each load changes with the variables of a kind. Its derivative is tested, since other terms could
+// swamp the change in its value.
+static void find_dependence(qd_system *s, qd_probe *probe, const qd_expr *loads, qd_kind kind, int n,
+                            bool *depends) {
+  int count = s->model->frictions.count;
+  const qd_expr *variables = qd_system_variables(s, kind, 0, n);
+  qd_expr *change = QD_NEW(s->arena, qd_expr, count);
+  bool *is_zero = QD_NEW(s->arena, bool, count);
+  qd_forward(s->g, loads, count, variables, variables, n, change);
+  qd_probe_zero(probe, change, count, is_zero);
+  for (int i = 0; i < count; i++) depends[i] |= !is_zero[i];
+}
+
 // A worked-out load contains the accelerations even where, as on a straight guide, they cancel.
 static qd_expr *find_coupled_loads(qd_system *s) {
   int count = s->model->frictions.count;
@@ -61,7 +74,9 @@ static qd_expr *find_coupled_loads(qd_system *s) {
     any |= qd_has(s->g, loads[i], SOLVED);
   }
   if (!any) return loads;
-  qd_probe_depends(qd_probe_create(s->arena, s->model), loads, count, SOLVED, depends);
+  qd_probe *probe = qd_probe_create(s->arena, s->model);
+  find_dependence(s, probe, loads, QD_ACCEL, s->n, depends);
+  find_dependence(s, probe, loads, QD_FORCE, s->n_rows, depends);
   qd_expr *without = qd_system_copy(s, loads, count);
   qd_set_zero(s->g, without, count, SOLVED);
   for (int i = 0; i < count; i++)

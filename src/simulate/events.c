@@ -79,7 +79,7 @@ static qdot_status fire(qdot_sim *sim, int i, const double *values) {
     sim->has_jumped |= target.kind != QD_STATE || sim->program->rows_use_states;
   }
   qd_solver_variables(sim->solver, QD_FIRED)[i]++;
-  sim->has_jumped |= sim->program->rows_have_kinks;
+  sim->has_jumped |= sim->program->rows_use_counts;
   sim->info.stopped |= event->stops;
   qd_sim_log(sim, QDOT_EVENT, event->part);
   return check_pace(sim, i);

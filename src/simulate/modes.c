@@ -83,6 +83,16 @@ void qd_modes_apply(qdot_sim *sim) {
   qd_solver_mode_changed(solver);
 }
 
+// In an impact, what is finite counts as zero.
+static qd_row_sizes sizes_of(const qdot_sim *sim, int row) {
+  qd_row_sizes size = sim->solver->row_sizes[row];
+  if (sim->solver->is_impulsive) {
+    size.accel = fmax(size.accel, QD_FINITE);
+    size.force = fmax(size.force, QD_FINITE);
+  }
+  return size;
+}
+
 static bool depends(const qdot_sim *sim, int row) {
   return sim->solver->dense_report.is_used && sim->solver->dense_report.depends[row];
 }
@@ -102,7 +112,7 @@ static change judge_contact(const qdot_sim *sim, int c) {
   const qd_solver *solver = sim->solver;
   int row = sim->model->contacts.at[c].row;
   double accel = solver->rows[row].accel, wanted = solver->force[row] + solver->excess[row];
-  qd_row_sizes size = solver->row_sizes[row];
+  qd_row_sizes size = sizes_of(sim, row);
   if (sim->contacts[c].mode == QD_CONTACT_CLOSED) {
     if (may_contradict(sim, row) && fabs(accel) > contradictory * size.accel)
       return accel > 0 ? OPEN : NO_CHANGE;
@@ -138,8 +148,8 @@ static slip_view view_slip(const qdot_sim *sim, int i) {
     wanted[k] = force[k] + solver->excess[row];
     accel[k] = solver->rows[row].accel;
     rate[k] = solver->rows[row].rate;
-    view.force_size = fmax(view.force_size, solver->row_sizes[row].force);
-    view.accel_size = fmax(view.accel_size, solver->row_sizes[row].accel);
+    view.force_size = fmax(view.force_size, sizes_of(sim, row).force);
+    view.accel_size = fmax(view.accel_size, sizes_of(sim, row).accel);
     view.depends &= depends(sim, row);
     view.may_contradict |= may_contradict(sim, row);
   }

@@ -45,7 +45,7 @@ static void change(qdot_sim *sim, int index, double to) {
   state->changes = sim->info.t - state->time <= 8 * qd_time_resolution(sim->info.t) ? state->changes + 1 : 1;
   state->time = sim->info.t;
   state->has_crossed = sim->phase != QD_SIM_STARTING;
-  sim->has_jumped |= sim->program->rows_have_kinks;
+  sim->has_jumped |= sim->program->switches.at[index].shapes_rows;
   if (sim->program->switches.at[index].kind == QD_SWITCH_PULSE && to > 0)
     sim->caution = 1e-9 * sim->time_scale;
   *piece(sim, index) = to;
@@ -101,7 +101,7 @@ bool qd_pieces_revise(qdot_sim *sim, bool at_rest) {
   bool changed = false;
   for (int i = 0; i < sim->program->switches.count; i++) {
     bool has_fired = sim->bounds[i].fired && has_sign(&sim->program->switches.at[i]);
-    if (!is_zero(sim, i)) continue;
+    if (!is_zero(sim, i) || sim->program->switches.at[i].shapes_rows) continue;
     double to = at_rest ? 0 : has_fired ? -sim->bounds[i].fired : *piece(sim, i);
     changed |= to != *piece(sim, i);
     *piece(sim, i) = to;
