@@ -41,7 +41,7 @@ foreach(stage IN LISTS stages)
   include(${stage})
 endforeach()
 
-include(packaging/packaging.cmake OPTIONAL)
+include(packaging/packaging.cmake)
 
 if(QDOT_TESTS)
   enable_testing()

@@ -23,10 +23,12 @@ static double resolution(const qdot_sim *sim, int index) {
   return QD_ROUNDING * qd_watch_size(sim, index) + sim->bounds[index].blur;
 }
 
-// Held rows drift by the tolerance within a step, and so does what they keep at zero.
+// Held rows drift by the tolerance within a step, and so do their forces and what they keep at zero.
 static double drift(const qdot_sim *sim, int index) {
-  bool is_kept = sim->n_held > 0 && *piece(sim, index) == 0 && has_sign(&sim->program->switches.at[index]);
-  return is_kept ? 10 * sim->options.tolerance * qd_watch_size(sim, index) : 0;
+  const qd_switch *s = &sim->program->switches.at[index];
+  bool is_kept = *piece(sim, index) == 0 && has_sign(s);
+  bool is_force = qd_has(sim->model->graph, s->argument, QD_BIT(QD_FORCE) | QD_BIT(QD_ACCEL));
+  return sim->n_held > 0 && (is_kept || is_force) ? qd_drift(sim, qd_watch_size(sim, index)) : 0;
 }
 
 static bool is_zero(const qdot_sim *sim, int index) {

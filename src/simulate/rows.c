@@ -138,7 +138,7 @@ bool qd_rows_log(qdot_sim *sim) {
 
 // Redundant rows may come to contradict each other, which shows as a held value that leaves zero.
 static void keep_at_zero(qdot_sim *sim, int watch, double size) {
-  sim->bounds[watch] = (qd_bounds){.allowance = 10 * sim->options.tolerance * size};
+  sim->bounds[watch] = (qd_bounds){.allowance = qd_drift(sim, size)};
 }
 
 static void bound_friction(qdot_sim *sim, int i) {
@@ -160,8 +160,17 @@ static void bound_friction(qdot_sim *sim, int i) {
     bounds[QD_WATCH_SLIP].low = -2 * qd_slip_resolution(sim, i);
 }
 
+// On curved constraints a force drifts within a step, which must not count as its passing a limit.
+static void allow_for_drift(qdot_sim *sim, int watch) {
+  if (sim->program->ordinary) sim->bounds[watch].allowance = qd_drift(sim, qd_watch_size(sim, watch));
+}
+
 void qd_rows_bound(qdot_sim *sim) {
-  for (int i = 0; i < sim->model->frictions.count; i++) bound_friction(sim, i);
+  for (int i = 0; i < sim->model->frictions.count; i++) {
+    bound_friction(sim, i);
+    allow_for_drift(sim, qd_friction_watch(sim, i, QD_WATCH_MARGIN_UP));
+    allow_for_drift(sim, qd_friction_watch(sim, i, QD_WATCH_MARGIN_DOWN));
+  }
   for (int c = 0; c < sim->model->contacts.count; c++) {
     const qd_contact_state *state = &sim->contacts[c];
     qd_bounds *bounds = &sim->bounds[qd_contact_watch(sim, c, 0)];
@@ -170,7 +179,8 @@ void qd_rows_bound(qdot_sim *sim) {
       bounds[QD_WATCH_GAP].low = 0;
     else
       *(state->mode == QD_CONTACT_CLOSED ? &bounds[QD_WATCH_NORMAL].low : &bounds[QD_WATCH_NORMAL].high) = 0;
-    if (state->mode != QD_CONTACT_OPEN && sim->is_redundant)
+    allow_for_drift(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));
+ if (state->mode != QD_CONTACT_OPEN && sim->is_redundant)
       keep_at_zero(sim, qd_contact_watch(sim, c, QD_WATCH_GAP),
                    state->widest + size.position + 1e-6 * size.accel * sim->time_scale * sim->time_scale);
   }

@@ -155,6 +155,9 @@ static inline double qd_watch_size(const qdot_sim *sim, int watch) {
   return sim->solver->outputs[QD_K_SIZES][sim->program->sizes.watches + watch];
 }
 
+// How far the integration may take a value of some size from where the constraints keep it.
+static inline double qd_drift(const qdot_sim *sim, double size) { return 10 * fmax(sim->options.tolerance, 1e-12) * size; }
+
 // The smallest difference that counts between two times near t.
 static inline double qd_time_resolution(double t) { return 0x1p-49 * t; }
 
