@@ -296,7 +296,7 @@ static bool try_mode(qdot_sim *sim) {
     qd_vec_copy(sim->program->watches.end, qd_solver_run(solver, QD_K_WATCH), sim->watch);
     if (solver->dense_report.is_used && solver->dense_report.rank < solver->dense_report.n_held)
       sim->is_redundant = true;
-    if (!qd_pieces_follow(sim)) return true;
+    if (!qd_pieces_follow(sim, true)) return true;
     if (round > 8 + sim->program->switches.count) break;
   }
   solver->result = QD_NO_LOAD;

@@ -23,12 +23,18 @@ static double resolution(const qdot_sim *sim, int index) {
   return QD_ROUNDING * qd_watch_size(sim, index) + sim->bounds[index].blur;
 }
 
+static bool needs_forces(const qdot_sim *sim, int index) {
+  return qd_has(sim->model->graph, sim->program->switches.at[index].argument,
+                QD_BIT(QD_FORCE) | QD_BIT(QD_ACCEL));
+}
+
 // Held rows drift by the tolerance within a step, and so do their forces and what they keep at zero.
 static double drift(const qdot_sim *sim, int index) {
   const qd_switch *s = &sim->program->switches.at[index];
   bool is_kept = *piece(sim, index) == 0 && has_sign(s);
-  bool is_force = qd_has(sim->model->graph, s->argument, QD_BIT(QD_FORCE) | QD_BIT(QD_ACCEL));
-  return sim->n_held > 0 && (is_kept || is_force) ? qd_drift(sim, qd_watch_size(sim, index)) : 0;
+
+  return sim->n_held > 0 && (is_kept || needs_forces(sim, index)) ? qd_drift(sim, qd_watch_size(sim, index))
+                                                                  : 0;
 }
 
 static bool is_zero(const qdot_sim *sim, int index) {
@@ -58,9 +64,10 @@ void qd_pieces_reset(qdot_sim *sim) {
     sim->switches[i] = (qd_switch_state){.time = -INFINITY};
 }
 
-bool qd_pieces_follow(qdot_sim *sim) {
+bool qd_pieces_follow(qdot_sim *sim, bool is_solved) {
   bool changed = false;
   for (int i = 0; i < sim->program->switches.count; i++) {
+    if (!is_solved && needs_forces(sim, i)) continue;
     double low = 0, high = 0, u = sim->watch[i], slack = resolution(sim, i) + drift(sim, i);
     piece_bounds(&sim->program->switches.at[i], *piece(sim, i), &low, &high);
     bool is_outside = u < low - slack || u > high + slack;
@@ -88,13 +95,12 @@ qdot_status qd_pieces_cross(qdot_sim *sim) {
   for (int i = 0; i < count; i++)
     if (sim->bounds[i].fired) QD_TRY(step_over(sim, i));
   qd_solver_mode_changed(sim->solver);
-  // An argument may contain other switches. The forces are those of the last solution until the mode is
-  // decided.
+  // An argument may contain other switches.
   qd_solver_move(sim->solver, sim->info.t, sim->y);
   for (int round = 0; round < MAX_NESTING; round++) {
     qd_solver_run(sim->solver, QD_K_SIZES);
     qd_vec_copy(count, qd_solver_run(sim->solver, QD_K_WATCH), sim->watch);
-    if (!qd_pieces_follow(sim)) break;
+    if (!qd_pieces_follow(sim, false)) break;
   }
   return QDOT_OK;
 }

@@ -110,7 +110,15 @@ static bool log_friction(qdot_sim *sim, int i) {
   bool slides = state->mode == QD_FRICTION_SLIDING, slid = before->mode == QD_FRICTION_SLIDING;
   bool has_turned = sim->program->slips[i].count > 1 ? state->is_at_rest && !before->is_at_rest
                                                      : state->direction != before->direction;
-  if (slides && state->is_at_rest && (!slid || has_turned)) state->breakaway = sim->info.t;
+  if (slides && state->is_at_rest && (!slid || has_turned)) {
+    state->breakaway = sim->info.t;
+    // A first slip has no speed yet to be measured against, only the one that its forces could give it.
+    const qd_slip *slip = &sim->program->slips[i];
+    double accel = 0;
+    for (int k = 0; k < slip->count; k++) accel = fmax(accel, sim->solver->row_sizes[slip->row[k]].accel);
+    if (state->top_speed == 0)
+      state->top_speed = 1e-2 * accel * fmin(sim->solver->last_step, sim->time_scale);
+  }
   if (slid && is_stuck(state->mode)) qd_sim_log(sim, QDOT_STICK, part);
   if (slides && is_stuck(before->mode)) qd_sim_log(sim, QDOT_SLIP, part);
   if (slides && slid && has_turned) qd_sim_log(sim, QDOT_REVERSE, part);
@@ -180,7 +188,7 @@ void qd_rows_bound(qdot_sim *sim) {
     else
       *(state->mode == QD_CONTACT_CLOSED ? &bounds[QD_WATCH_NORMAL].low : &bounds[QD_WATCH_NORMAL].high) = 0;
     allow_for_drift(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));
- if (state->mode != QD_CONTACT_OPEN && sim->is_redundant)
+    if (state->mode != QD_CONTACT_OPEN && sim->is_redundant)
       keep_at_zero(sim, qd_contact_watch(sim, c, QD_WATCH_GAP),
                    state->widest + size.position + 1e-6 * size.accel * sim->time_scale * sim->time_scale);
   }

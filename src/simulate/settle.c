@@ -221,8 +221,11 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
   set_bounds(sim);
   sim->next_clock = qd_events_next_clock(sim);
   sim->longest_step = INFINITY;
-  if (sim->has_plane_slips) qd_rows_follow_planes(sim);
-  for (int i = 0; i < sim->program->watches.end && sim->has_plane_slips; i++) sim->bounds[i].fired = 0;
+  if (sim->has_plane_slips) {
+    qd_solver_run(sim->solver, QD_K_ROWS);
+    qd_rows_follow_planes(sim);
+    clear_fired_rows(sim);
+  }
   sim->stretch_end = sim->info.t;
   sim->end_kind = QD_END_SETTLED;
   sim->last_fired = -1;

@@ -156,7 +156,9 @@ static inline double qd_watch_size(const qdot_sim *sim, int watch) {
 }
 
 // How far the integration may take a value of some size from where the constraints keep it.
-static inline double qd_drift(const qdot_sim *sim, double size) { return 10 * fmax(sim->options.tolerance, 1e-12) * size; }
+static inline double qd_drift(const qdot_sim *sim, double size) {
+  return 10 * fmax(sim->options.tolerance, 1e-12) * size;
+}
 
 // The smallest difference that counts between two times near t.
 static inline double qd_time_resolution(double t) { return 0x1p-49 * t; }
@@ -194,8 +196,9 @@ void qd_book(qdot_sim *sim, qd_integral_kind kind, int part, double amount);
 void qd_pieces_reset(qdot_sim *sim);
 // Moves the switches that have fired to their next piece, and any other to the piece that its argument is in.
 qdot_status qd_pieces_cross(qdot_sim *sim);
-// The second half of that, from the watches in sim->watch. Returns whether any piece changed.
-bool qd_pieces_follow(qdot_sim *sim);
+// The second half of that, from sim->watch; arguments that contain forces wait for a solve. Returns whether
+// any piece changed.
+bool qd_pieces_follow(qdot_sim *sim, bool is_solved);
 // For arguments at zero: takes back a crossing that an impact has undone, or sets the sign to 0 if `at_rest`.
 bool qd_pieces_revise(qdot_sim *sim, bool at_rest);
 void qd_pieces_set_touching(qdot_sim *sim, bool on);
