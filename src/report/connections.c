@@ -38,6 +38,7 @@ static bool find_torsion_centre(qd_scene *s, qd_expr stretch, const qd_influence
 static void describe_spring(qd_scene *s, int p) {
   qd_reporter *r = s->r;
   const qd_part *part = &r->model->parts.at[p];
+  if (s->n_detailed == 0 && part->from.size < 2) return;
   qd_expr rate = qd_time_derivative(s->g, r->written->parts.at[p].stretch);
   qd_influences influences = qd_influences_of_rate(s, rate, -1);
   bool has_ends = part->from.size > 1 && part->to.size > 1;
@@ -71,6 +72,14 @@ static void describe_pin(qd_scene *s, const qd_part *part) {
   qd_put(r, pin, "at", qd_json_point(r, ends[0]));
 }
 
+// A force at a point of a frame that has no bodies, as in statics.
+static void describe_load(qd_scene *s, const qd_part *part) {
+  json_t *load = add_to(s, "loads", part);
+  qd_put(s->r, load, "at", qd_json_point(s->r, part->from));
+  qd_put(s->r, load, "vector", qd_json_point(s->r, part->force));
+  qd_trace_linkage(s, qd_in_space(part->from), -1);
+}
+
 // A scalar constraint on positions, or a contact. The page finds its shape from the normals of the run.
 static void describe_bond(qd_scene *s, int row) {
   const qd_row *resolved = &s->r->model->rows.at[row];
@@ -86,6 +95,8 @@ void qd_describe_connections(qd_scene *s) {
   for (int p = 0; p < model->parts.count; p++) {
     const qd_part *part = &model->parts.at[p];
     if (part->kind == QD_PART_SPRING || part->kind == QD_PART_DAMPER) describe_spring(s, p);
+    bool loads_a_frame = model->bodies.count == 0 && part->kind == QD_PART_FORCE && part->from.size > 1;
+    if (loads_a_frame) describe_load(s, part);
   }
   for (int row = 0; row < model->rows.count; row++) {
     const qd_row *resolved = &model->rows.at[row];

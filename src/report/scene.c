@@ -104,6 +104,8 @@ static void settle_parent(qd_scene *s, qd_actor *actor) {
 }
 
 static bool is_spatial(const qd_model *model) {
+  for (int p = 0; model->bodies.count == 0 && p < model->parts.count; p++)
+    if (model->parts.at[p].from.size == 3) return true;
   for (int b = 0; b < model->bodies.count; b++)
     if (model->bodies.at[b].position.size == 3 || model->bodies.at[b].orientation[0] != QD_NONE) return true;
   return false;
@@ -123,11 +125,10 @@ qd_scene *qd_describe_scene(qd_reporter *r) {
       .pivots = QD_NEW(r->arena, qd_vector, model->coords.count),
   };
   s->json = qd_put(r, r->root, "scene",
-                   json_pack("{sbs[]s[]s[]s[]s[]s[]s[]}", "spatial", is_spatial(model), "bodies", "links",
-                             "guides", "springs", "torsions", "bonds", "pins"));
+                   json_pack("{sbs[]s[]s[]s[]s[]s[]s[]s[]}", "spatial", is_spatial(model), "bodies", "links",
+                             "guides", "springs", "torsions", "bonds", "pins", "loads"));
   qd_put(r, s->json, "gravity", qd_json_point(r, model->gravity));
   for (int b = 0; b < n; b++) describe_body(s, b, json_object_get(s->json, "bodies"));
-  if (n == 0) return s;
 
   for (int b = 0; b < s->n_detailed; b++) find_dependences(s, b);
   rank_bodies(s);
@@ -135,7 +136,7 @@ qd_scene *qd_describe_scene(qd_reporter *r) {
   for (int b = 0; b < s->n_detailed; b++) settle_parent(s, &s->actors[b]);
   for (int b = 0; b < s->n_detailed; b++) put_partners(s, b);
   qd_describe_connections(s);
-  qd_describe_free_bodies(s);
+  if (n > 0) qd_describe_free_bodies(s);
   return s;
 }
 

@@ -7,7 +7,7 @@ import { type Child, card, html, note, select, table } from "./dom";
 import { axisTitle, formatLike, formatNumber, sentence } from "./format";
 import { Player, playButton } from "./player";
 import { profile, siUnit } from "./plots";
-import { Stage } from "./scene/stage";
+import { Stage, hasPicture } from "./scene/stage";
 import { type Range, clamp, width } from "./vector";
 
 const MOST_COLUMNS = 6;
@@ -87,10 +87,9 @@ function modeAnimation(
   const player = new Player(new Clip(mode.clip));
   player.loops = true;
   player.speed = width(player.clip.span) / 2;
-  const element =
-    report.scene.bodies.length > 0
-      ? card(title, [], new Stage(report.scene, player, siUnit(report, "m")).sheet.element)
-      : chartCard(profile(report, player.clip, title), player);
+  const element = hasPicture(report.scene)
+    ? card(title, [], new Stage(report.scene, player, siUnit(report, "m")).sheet.element)
+    : chartCard(profile(report, player.clip, title), player);
   element.classList.add("mode");
   element.querySelector(".tools")?.replaceChildren(playButton(player));
   return { element, player };

@@ -147,6 +147,8 @@ export interface Scene {
   torsions: Torsion[];
   bonds: Bond[];
   pins: { at: PointRef; grounded: boolean }[];
+  /** The forces on a frame that has no bodies. */
+  loads: Force[];
 }
 
 // ---- Plots ----

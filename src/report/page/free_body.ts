@@ -119,7 +119,9 @@ class Diagram {
   private drawForces(pen: Pen, now: Instant, pixelsPerUnit: number): void {
     const drawn: { tail: Vec; along: Vec }[] = [];
     const { forces } = this.loading;
-    for (const [i, force] of forces.entries()) {
+    const withValues = 2 * pen.camera.pixel[0] > 390; // the table has them too
+    const sizeOf = (force: Force): number => norm(now.point(force.vector));
+    for (const [i, force] of [...forces.entries()].sort(([, a], [, b]) => sizeOf(b) - sizeOf(a))) {
       const vector = now.point(force.vector);
       const shown = flat(pen.camera.direction(vector));
       if (norm(shown) * pixelsPerUnit < 1) continue;
@@ -137,7 +139,7 @@ class Diagram {
       const title = titleOf(force, forces, now);
       drawn.push({ tail, along });
       arrow(pen, tail, tip, style, title);
-      const text = `${title} ${withUnit(formatNumber(norm(vector), 3), this.forceUnit)}`;
+      const text = withValues ? `${title} ${withUnit(formatNumber(norm(vector), 3), this.forceUnit)}` : title;
       pen.label(text, tip, {
         key: `force ${i}`,
         style: `label ${style}`,
@@ -189,7 +191,7 @@ class Diagram {
     if (!this.sheet.size) return;
 
     const [width, height] = this.sheet.size;
-    const room = Math.min(width, height) / 2 - 20;
+    const room = Math.min(width, height) / 2 - 24;
     const shape = this.stage.plan.shapes[this.index];
     const bodyRadius = room * (BODY_SHARES[shape.kind] ?? 0.36);
     const centre = now.point(this.body.position);

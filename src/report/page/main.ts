@@ -7,7 +7,7 @@ import { type Child, card, html, note, select } from "./dom";
 import { freeBodyCard } from "./free_body";
 import { Player, transport } from "./player";
 import { plotCards, portrait, profile, siUnit } from "./plots";
-import { Stage } from "./scene/stage";
+import { Stage, hasPicture } from "./scene/stage";
 import { derivationCard, eventCard, heading, messages, sourceCard, titleOf } from "./text";
 
 function mechanism(report: Report, player: Player): Child[] {
@@ -69,7 +69,7 @@ function section(title: string, ...content: Child[]): HTMLElement {
 
 function show(report: Report): void {
   const player = new Player(new Clip(report.run));
-  const hasBodies = report.scene.bodies.length > 0;
+  const hasBodies = hasPicture(report.scene);
   const cards = (style: string, ...children: Child[]): HTMLElement =>
     html("div", { class: style }, ...children);
   document.title = titleOf(report);

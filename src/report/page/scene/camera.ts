@@ -116,16 +116,16 @@ export function following(view: Bounds, bodies: Bounds): Bounds {
  * scene can be seen from level, so that turning does not change it.
  */
 export function fitCamera(viewpoint: Viewpoint, view: Bounds, least: number, size: [number, number]): Camera {
-  const margin = 36;
   const sides: Vec = [width(view[0]), width(view[1]), width(view[2])];
   const height = Math.abs(dot(sides, viewpoint.vertical ?? Y));
   const across = Math.sqrt(Math.max(0, dot(sides, sides) - height ** 2));
   const extents = viewpoint.vertical ? [0.85 * across, Math.hypot(height, 0.45 * across)] : sides;
-  const scale = Math.min(...size.map((pixels, k) => (pixels - 2 * margin) / Math.max(extents[k], least)));
+  const room = [size[0] - 64, size[1] - 84]; // the scale and the axes are below
+  const scale = Math.min(...room.map((pixels, k) => pixels / Math.max(extents[k], least)));
   return new Camera(
     viewpoint,
     scale,
     [middle(view[0]), middle(view[1]), middle(view[2])],
-    [size[0] / 2, size[1] / 2, 0],
+    [size[0] / 2, size[1] / 2 - 12, 0],
   );
 }

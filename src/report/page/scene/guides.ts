@@ -1,6 +1,6 @@
 // What holds the bodies to their paths: links, hinges, slopes, rails and hoops.
 import type { Instant } from "../clip";
-import type { Guide } from "../data";
+import type { Guide, Link } from "../data";
 import {
   type Vec,
   add,
@@ -8,6 +8,7 @@ import {
   distance,
   dot,
   flat,
+  hull,
   mean,
   norm,
   quarterTurn,
@@ -204,6 +205,14 @@ export function guideProps(plan: Plan): Prop[] {
   });
 }
 
+/** In a frame without bodies, arms that turn about one hinge are one piece. */
+function pieceProp(arms: Link[]): Prop {
+  return propThrough(
+    (now) => hull([arms[0].from, ...arms.map((arm) => arm.to)].map((ref) => now.point(ref))),
+    (pen, places) => pen.polygon(places, "body"),
+  );
+}
+
 /** The rods and hinges, which go under the bodies, and the pins, which go over them. */
 export function linkProps(plan: Plan): { under: Prop[]; over: Prop[] } {
   const { survey } = plan;
@@ -212,7 +221,10 @@ export function linkProps(plan: Plan): { under: Prop[]; over: Prop[] } {
   for (const link of survey.scene.links) {
     const [from, to] = [link.from, link.to].map((ref) => survey.placed(ref, link.body));
     if (link.grounded) under.unshift(hingeProp(plan, from, to));
-    (link.body < 0 ? over : under).push(rodProp(from, to));
+    const arms = survey.scene.links.filter((other) => other.from.join() === link.from.join());
+    if (survey.scene.bodies.length > 0 || arms.length === 1)
+      (link.body < 0 ? over : under).push(rodProp(from, to));
+    else if (link === arms[0]) under.push(pieceProp(arms));
     const parent = survey.scene.bodies[link.body]?.parent;
     if (parent === undefined || plan.shapes[parent].kind !== "ball") over.push(pinProp(from));
   }

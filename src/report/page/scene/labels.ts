@@ -1,6 +1,6 @@
 // Placing labels where they cover neither one another nor the drawing.
 import { FONT_SIZE, textWidth } from "../dom";
-import { type Vec, add, indices, polar } from "../vector";
+import { type Vec, add, clamp, distance, flat, indices, polar } from "../vector";
 
 export interface Label {
   /** Names it from one frame to the next, so that it keeps its place while it can. */
@@ -29,7 +29,7 @@ function boxAt(label: Label, halfWidth: number, candidate: number): Box {
   const direction = polar(label.angle + turn);
   const halfHeight = FONT_SIZE / 2 + 2;
   const edge = add(label.anchor, direction, label.clearance + extra + 2);
-  const lean = (component: number): number => Math.max(-1, Math.min(1, 2 * component));
+  const lean = (component: number): number => clamp(2 * component, -1, 1);
   return {
     centre: add(edge, [lean(direction[0]) * halfWidth, lean(direction[1]) * halfHeight, 0]),
     halfWidth,
@@ -43,6 +43,14 @@ function touches(box: Box, point: Vec, halfWidth = 0, halfHeight = 0): boolean {
     Math.abs(point[1] - box.centre[1]) < box.halfHeight + halfHeight
   );
 }
+
+/** The point of a box that is nearest to another. */
+export function nearestIn({ centre, halfWidth, halfHeight }: Box, point: Vec): Vec {
+  const [x, y] = centre;
+  return [clamp(point[0], x - halfWidth, x + halfWidth), clamp(point[1], y - halfHeight, y + halfHeight), 0];
+}
+
+export const gapTo = (box: Box, point: Vec): number => distance(nearestIn(box, point), flat(point));
 
 export class Labeller {
   private readonly chosen = new Map<string, number>();
@@ -64,9 +72,20 @@ export class Labeller {
           touches(box, other.centre, other.halfWidth, other.halfHeight),
         );
         const covered = near.filter((point) => touches(box, point));
+        // One that is nearer to something else would seem to name that.
+        const rivals = labels.filter(
+          (other) =>
+            gapTo(box, other.anchor) - other.clearance < gapTo(box, label.anchor) - label.clearance - 2,
+        );
         const kept = this.chosen.get(label.key) === candidate ? 1.5 : 0;
         return (
-          1000 * clashes.length + 50 * beyond + 4 * covered.length + 2.5 * Math.abs(turn) + extra / 5 - kept
+          1000 * clashes.length +
+          12 * rivals.length +
+          50 * beyond +
+          4 * covered.length +
+          2.5 * Math.abs(turn) +
+          extra / 5 -
+          kept
         );
       });
       const best = label.fixed ? 0 : costs.indexOf(Math.min(...costs));

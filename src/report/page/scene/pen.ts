@@ -1,8 +1,8 @@
 // Drawing one frame. A pen collects strokes and labels, and a sheet puts them on the page.
 import { FONT_SIZE, onResize, setAttributes, svg } from "../dom";
-import { type Vec, clamp, distance, flat, mean, mix } from "../vector";
+import { type Vec, distance, flat, mean, mix } from "../vector";
 import type { Camera } from "./camera";
-import { type Box, type Label, Labeller } from "./labels";
+import { type Box, type Label, Labeller, gapTo, nearestIn } from "./labels";
 
 interface Stroke {
   d: string;
@@ -83,19 +83,14 @@ export class Pen {
 }
 
 /** A label that had to move away gets a line back to what it names. */
-function drawLabel(
-  { text, style, anchor, clearance }: Label,
-  { centre, halfWidth, halfHeight }: Box,
-): SVGElement[] {
-  const [x, y] = centre;
-  const nearest: Vec = [
-    clamp(anchor[0], x - halfWidth, x + halfWidth),
-    clamp(anchor[1], y - halfHeight, y + halfHeight),
-    0,
-  ];
+function drawLabel({ text, style, anchor, clearance }: Label, box: Box): SVGElement[] {
+  const [x, y] = box.centre;
   const drawn = svg("text", { class: style, x, y: y + FONT_SIZE / 3, "text-anchor": "middle" }, text);
-  if (distance(flat(anchor), nearest) < clearance + 14) return [drawn];
-  return [svg("path", { class: `leader ${style}`, d: `M${place(anchor)}L${place(nearest)}` }), drawn];
+  if (gapTo(box, anchor) < clearance + 12) return [drawn];
+  return [
+    svg("path", { class: `leader ${style}`, d: `M${place(anchor)}L${place(nearestIn(box, anchor))}` }),
+    drawn,
+  ];
 }
 
 export class Sheet {

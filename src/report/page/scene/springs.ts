@@ -31,6 +31,8 @@ interface Run {
   to: Moving<Vec>;
   /** Whether `from` is on the ground. */
   anchored: boolean;
+  /** Or the point of a body that it is joined to. */
+  foot?: Moving<Vec>;
 }
 
 /** Where a part meets a body's outline, coming from a direction. */
@@ -100,12 +102,16 @@ function runOf(plan: Plan, spring: Spring): Run {
   if (grips.length === 1) return anchoredRun(plan, spring);
   const ends = [grips[0], grips[grips.length - 1]];
   const [a, b] = ends.map((grip) => survey.gripped(grip));
-  return {
-    spring,
-    from: onOutline(plan, ends[0], (now) => unit(sub(b(now), a(now)))),
-    to: onOutline(plan, ends[1], (now) => unit(sub(a(now), b(now)))),
-    anchored: false,
+  const line = survey.steadyDirection(ends[1].direction);
+  const toward: Moving<Vec> = (now) => {
+    const apart = sub(b(now), a(now));
+    return line ? times(line, Math.sign(dot(apart, line))) : unit(apart);
   };
+  const foot = onOutline(plan, ends[0], toward);
+  const head = onOutline(plan, ends[1], (now) => times(toward(now), -1));
+  // Between bodies on different tracks it lies along its line of action, from a post on the first.
+  const post: Moving<Vec> = (now) => add(head(now), toward(now), dot(sub(foot(now), head(now)), toward(now)));
+  return { spring, from: post, to: head, foot, anchored: false };
 }
 
 /** `lane` moves it sideways, by its own width, from others between the same ends. */
@@ -118,11 +124,12 @@ function springProp(plan: Plan, run: Run, lane: number, lanes: number): Prop {
   const room = Math.min(0.1 * survey.size, ...blocks.map((shape) => (0.42 * outerRadius(shape)) / lanes));
   return propThrough(
     (now) => [run.from(now), run.to(now)],
-    (pen, ends) => {
-      const radius = clamp(room * pen.camera.scale, 3.5, 11);
+    (pen, ends, now) => {
+      const radius = clamp(Math.min(room, middle(usual) / 8) * pen.camera.scale, 2.5, 11);
       const across = quarterTurn(unit(flat(sub(ends[1], ends[0]))));
       const [from, to] = ends.map((end) => add(end, across, 2.7 * radius * lane));
-      if (lane !== 0) pen.line([ends[1], to], "damper");
+      if (lane !== 0) pen.line([ends[1], to], "surface");
+      if (run.foot) pen.line([pen.at(run.foot(now)), from], "surface");
       const usualLength = pen.camera.scale * middle(usual);
       if (run.spring.kind === "spring") coil(pen, from, to, radius, usualLength);
       else dashpot(pen, from, to, 0.8 * radius, usualLength);

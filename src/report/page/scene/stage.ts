@@ -1,6 +1,6 @@
 // The animation: a scene's props, drawn at the player's time.
 import { Instant } from "../clip";
-import type { Body, Scene } from "../data";
+import type { Body, Force, Scene } from "../data";
 import type { Player } from "../player";
 import {
   type Vec,
@@ -32,6 +32,8 @@ import { arrow, scaleBar, turningArrow } from "./symbols";
 const MOST_LABELS = 10;
 const MOST_TRAILS = 4;
 
+export const hasPicture = (scene: Scene): boolean => scene.bodies.length + scene.links.length > 0;
+
 function bodyProp(plan: Plan, body: Body, index: number): Prop {
   const shape = plan.shapes[index];
   const centre = plan.survey.centre(index);
@@ -51,7 +53,9 @@ function bodyProp(plan: Plan, body: Body, index: number): Prop {
         pen.label(body.name, pen.at(isLarge ? add(centre(now), visualCentre(shape)) : top), { clearance: 2 });
       } else {
         const clearance =
-          shape.kind === "bar" ? 8 : (shape.kind === "solid" ? 0.8 : 1) * radius * pen.camera.scale + 2;
+          shape.kind === "bar" || shape.kind === "plate"
+            ? 8
+            : (shape.kind === "solid" ? 0.8 : 1) * radius * pen.camera.scale + 2;
         pen.label(body.name, pen.at(centre(now)), { clearance, angle: -Math.PI / 3 });
       }
     },
@@ -97,31 +101,34 @@ function trailProps(plan: Plan): Prop[] {
     .map((index) => trailProp(plan, index));
 }
 
-/** What drives the mechanism. Each arrow has a scale of its own; the free-body diagram compares them. */
+/** It starts `radius` from its point. Each has a scale of its own; the free-body diagram compares them. */
+function forceProp(survey: Survey, force: Force, body: number, radius: number): Prop {
+  const largest = rangeOf(survey.throughout((now) => norm(now.point(force.vector))))[1];
+  const at = survey.placed(force.at, body);
+  return propThrough(
+    (now) => [at(now)],
+    (pen, [place], now) => {
+      const share = pen.camera.direction(times(now.point(force.vector), 1 / largest));
+      if (!(norm(flat(share)) > 0.03)) return;
+      const tail = add(place, unit(flat(share)), radius * pen.camera.scale);
+      const tip = add(tail, share, 46 / Math.max(1, norm(share)));
+      arrow(pen, tail, tip, "applied");
+      pen.label(force.name, tip, {
+        style: "label applied",
+        angle: Math.atan2(share[1], share[0]),
+        clearance: 3,
+      });
+    },
+  );
+}
+
+/** What drives the mechanism. */
 function driveProps(plan: Plan, body: Body, index: number): Prop[] {
   const { survey } = plan;
   const radius = outerRadius(plan.shapes[index]);
   const forces = body.forces
     .filter((force) => force.kind === "force")
-    .map((force) => {
-      const largest = rangeOf(survey.throughout((now) => norm(now.point(force.vector))))[1];
-      const at = survey.placed(force.at, index);
-      return propThrough(
-        (now) => [at(now)],
-        (pen, [place], now) => {
-          const share = pen.camera.direction(times(now.point(force.vector), 1 / largest));
-          if (!(norm(flat(share)) > 0.03)) return;
-          const tail = add(place, unit(flat(share)), body.axes ? 0 : 0.8 * radius * pen.camera.scale);
-          const tip = add(tail, share, 46 / Math.max(1, norm(share)));
-          arrow(pen, tail, tip, "applied");
-          pen.label(force.name, tip, {
-            style: "label applied",
-            angle: Math.atan2(share[1], share[0]),
-            clearance: 3,
-          });
-        },
-      );
-    });
+    .map((force) => forceProp(survey, force, index, body.axes ? 0 : 0.8 * radius));
   const torques = body.couples
     .filter((couple) => couple.kind === "torque")
     .map((couple) =>
@@ -238,6 +245,7 @@ export class Stage {
       ...scene.torsions.map((torsion) => torsionProp(plan, torsion)),
       ...links.over,
       ...scene.bodies.flatMap((body, index) => driveProps(plan, body, index)),
+      ...scene.loads.map((load) => forceProp(survey, load, -1, 0)),
     ];
     this.view = viewOf(survey, this.props);
     if (scene.spatial) this.props.unshift(floorProp(this.viewpoint, survey, this.view));
@@ -261,9 +269,10 @@ export class Stage {
     if (!this.sheet.size) return;
     const { now } = this.player;
     const { survey } = this.plan;
-    const view = survey.runsAway
-      ? following(this.view, boundsOf(this.bodies.flatMap((body) => body.extent(now))))
-      : this.view;
+    const view =
+      survey.runsAway && this.bodies.length > 0
+        ? following(this.view, boundsOf(this.bodies.flatMap((body) => body.extent(now))))
+        : this.view;
     const camera = fitCamera(this.viewpoint, view, 0.7 * survey.size, this.sheet.size);
     const pen = new Pen(camera);
     for (const prop of this.props) prop.draw(pen, now);

@@ -41,7 +41,7 @@ export class Survey {
     this.offsets = scene.bodies.map(() => ZERO);
     const refs = [
       ...scene.bodies.flatMap((body) => [body.position, ...body.points]),
-      ...scene.links.map((link) => link.from),
+      ...scene.links.flatMap((link) => [link.from, link.to]),
       ...scene.guides.filter((guide) => guide.shape === "hoop").map((guide) => guide.base),
       ...scene.springs.flatMap(({ from, to }) => (from && to ? [from, to] : [])),
     ];
