@@ -227,11 +227,21 @@ static const qd_member body_members[] = {
 };
 
 const qd_rules qd_particle_rules = {
-    QD_KEYS(particle_keys), QD_IS_PART(QD_PART_PARTICLE), .members = particle_members,
-    .name_stages = 1,       .number = number_body,        .stages = {place, define_translation},
+    QD_KEYS(particle_keys),
+    QD_IS_PART(QD_PART_PARTICLE),
+    .members = particle_members,
+    .name_stages = 1,
+    .number = number_body,
+    .keeps_fields = true,
+    .stages = {place, define_translation},
 };
 
 const qd_rules qd_body_rules = {
-    QD_KEYS(body_keys), QD_IS_PART(QD_PART_BODY), .members = body_members,
-    .name_stages = 1,   .number = number_body,    .stages = {place_body, define_body},
+    QD_KEYS(body_keys),
+    QD_IS_PART(QD_PART_BODY),
+    .members = body_members,
+    .name_stages = 1,
+    .number = number_body,
+    .keeps_fields = true,
+    .stages = {place_body, define_body},
 };

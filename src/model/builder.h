@@ -37,6 +37,7 @@ typedef struct {
   int n_keys;
   const qd_member *members; // up to one without a name
   int name_stages;          // that its name needs
+  bool keeps_fields;        // since they are read after its last stage
   bool is_part;
   qd_part_kind part_kind;
   void (*number)(qd_builder *b, qd_item *item);              // gives it its `index`, in the order of the text
@@ -60,7 +61,8 @@ typedef struct qd_scope {
   const char *name;
   const struct qd_scope *outer;
   enum { QD_COUNTER, QD_ARGUMENT, QD_UNKNOWN } kind;
-  int value; // a counter's value, or an argument's place among the operands
+  int value;      // a counter's value, or an argument's place among the operands
+  qd_expr number; // a counter's value as a node
 } qd_scope;
 
 typedef struct {
@@ -129,6 +131,8 @@ struct qd_builder {
 
   QD_LIST(struct qd_task) tasks;
   QD_LIST(qd_value) operands;
+  QD_LIST(qd_value *) spare_values; // left by items that are defined
+  qd_field *spare_fields[QD_N_WORDS];
   const qd_item *defining;               // outside any definition, an item that stands for none
   const qd_written_unit *ambiguous_unit; // the latest product of units that are all names of the model too
 
@@ -172,9 +176,13 @@ bool qd_waits_for(qd_builder *b, qd_item *item, int stages, qd_span use);
 // ---- fields.c ----
 
 void qd_bind_fields(qd_builder *b, qd_item *item);
+void qd_fill_field(qd_builder *b, qd_field *field, const qd_value *value);
 // Checks the values of the next stage, and hands them to the rules.
 void qd_complete_stage(qd_builder *b, qd_item *item);
 
+static inline bool qd_is_defined(const qd_item *item) {
+  return item->stages_done == QD_N_STAGES || !item->rules->stages[item->stages_done];
+}
 static inline qd_value *qd_get(const qd_item *item, int key) { return item->fields.at[key].value; }
 static inline bool qd_given(const qd_item *item, int key) { return item->fields.at[key].pair; }
 qd_expr qd_scalar_or(const qd_item *item, int key, qd_expr fallback);

@@ -110,9 +110,7 @@ static const qd_member members[] = {
 };
 
 const qd_rules qd_contact_rules = {
-    QD_KEYS(keys),
-    QD_IS_PART(QD_PART_CONTACT),
-    .members = members,
-    .number = number_contact,
-    .stages = {define_gap, define_coefficients},
+    QD_KEYS(keys),        QD_IS_PART(QD_PART_CONTACT),
+    .members = members,   .number = number_contact,
+    .keeps_fields = true, .stages = {define_gap, define_coefficients},
 };

@@ -25,7 +25,7 @@ void qd_check_unused_function(qd_builder *b, qd_item *item) {
   const qd_scope *scope = item->scope;
   for (const qd_syntax *name = item->statement->arguments; name; name = name->next) {
     qd_scope *argument = QD_NEW(b->arena, qd_scope, 1);
-    *argument = (qd_scope){name->text, scope, QD_UNKNOWN, 0};
+    *argument = (qd_scope){name->text, scope, .kind = QD_UNKNOWN};
     scope = argument;
   }
   item->caller = b->defining;

@@ -97,11 +97,7 @@ bool qd_waits_for(qd_builder *b, qd_item *item, int stages, qd_span use) {
 static void step_definition(qd_builder *b) {
   task *t = top(b);
   qd_item *item = t->item;
-  if (n_operands(b) > 0) {
-    qd_value *value = QD_NEW(b->arena, qd_value, 1);
-    *value = b->operands.at[--b->operands.count];
-    item->fields.at[t->step++].value = value;
-  }
+  if (n_operands(b) > 0) qd_fill_field(b, &item->fields.at[t->step++], &b->operands.at[--b->operands.count]);
   for (; t->step < item->fields.count; t->step++) {
     const qd_field *field = &item->fields.at[t->step];
     if (!field->node || field->key->stage != item->stages_done) continue;
@@ -111,7 +107,7 @@ static void step_definition(qd_builder *b) {
   }
   t->step = 0;
   qd_complete_stage(b, item);
-  if (item->stages_done >= t->last) drop_task(b);
+  if (item->stages_done >= t->last || qd_is_defined(item)) drop_task(b);
 }
 
 // ---- Names and calls ----
@@ -120,7 +116,7 @@ static qd_value look_up(qd_builder *b, const task *t) {
   for (const qd_scope *local = t->node->operands ? NULL : t->scope; local; local = local->outer) {
     b->effort++;
     if (strcmp(local->name, t->node->text) != 0) continue;
-    if (local->kind == QD_COUNTER) return qd_number(qd_int(b->graph, local->value), qd_pure);
+    if (local->kind == QD_COUNTER) return qd_number(local->number, qd_pure);
     return local->kind == QD_ARGUMENT ? b->operands.at[local->value] : QD_FAULT;
   }
   return qd_name_value(b, t->node, operands(b), n_operands(b));
@@ -142,7 +138,7 @@ static void enter_function(qd_builder *b, qd_item *function) {
   int place = t->base;
   for (const qd_syntax *name = function->statement->arguments; name; name = name->next) {
     qd_scope *argument = QD_NEW(b->arena, qd_scope, 1);
-    *argument = (qd_scope){name->text, scope, QD_ARGUMENT, ++place};
+    *argument = (qd_scope){name->text, scope, QD_ARGUMENT, .value = ++place};
     scope = argument;
   }
   start(b, function->statement->pairs->value, scope);
@@ -200,7 +196,7 @@ static void begin_sum(qd_builder *b) {
   if (!sound) first = t->last;
   if (t->last >= first) qd_count_expansion(b, (int64_t)t->last - first + 1, t->node->span);
   t->counter = QD_NEW(b->arena, qd_scope, 1);
-  *t->counter = (qd_scope){t->node->text, t->scope, sound ? QD_COUNTER : QD_UNKNOWN, first - 1};
+  *t->counter = (qd_scope){t->node->text, t->scope, sound ? QD_COUNTER : QD_UNKNOWN, .value = first - 1};
   operands(b)[0] = sound ? qd_number(QD_ZERO, qd_anything) : QD_FAULT;
   operands(b)[0].span = t->node->span;
   b->operands.count--;
@@ -220,10 +216,12 @@ static void step_sum(qd_builder *b) {
   } else {
     begin_sum(b);
   }
-  if (t->counter->value++ < t->last)
-    start(b, t->next, t->counter);
-  else
+  if (t->counter->value >= t->last) {
     finish(b, values[0]);
+    return;
+  }
+  t->counter->number = qd_int(b->graph, ++t->counter->value);
+  start(b, t->next, t->counter);
 }
 
 // ---- The loop ----
@@ -279,9 +277,7 @@ qd_value qd_evaluate_syntax(qd_builder *b, const qd_syntax *node, const qd_scope
 }
 
 void qd_define(qd_builder *b, qd_item *item) {
-  int stages = 0;
-  while (stages < QD_N_STAGES && item->rules->stages[stages]) stages++;
-  if (item->stages_done >= stages) return;
-  start_definition(b, item, stages);
+  if (qd_is_defined(item)) return;
+  start_definition(b, item, QD_N_STAGES);
   run(b);
 }

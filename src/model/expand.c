@@ -92,7 +92,7 @@ static void unroll(qd_builder *b, qd_item *loop) {
   qd_item **link = &loop->next;
   for (int i = first; i <= last; i++) {
     qd_scope *scope = QD_NEW(b->arena, qd_scope, 1);
-    *scope = (qd_scope){s->name->text, loop->scope, QD_COUNTER, i};
+    *scope = (qd_scope){s->name->text, loop->scope, QD_COUNTER, i, qd_int(b->graph, i)};
     link = instantiate(b, s->body, scope, link);
   }
 }

@@ -39,9 +39,11 @@ static bool bind_pair(qd_builder *b, qd_item *item, const qd_pair *pair) {
 
 void qd_bind_fields(qd_builder *b, qd_item *item) {
   const qd_rules *rules = item->rules;
-  item->fields.at = QD_NEW(b->arena, qd_field, rules->n_keys);
+  qd_field **spare = &b->spare_fields[item->statement->word];
+  item->fields.at = *spare ? *spare : QD_NEW(b->arena, qd_field, rules->n_keys);
+  *spare = NULL;
   item->fields.count = item->fields.capacity = rules->n_keys;
-  for (int i = 0; i < rules->n_keys; i++) item->fields.at[i].key = &rules->keys[i];
+  for (int i = 0; i < rules->n_keys; i++) item->fields.at[i] = (qd_field){.key = &rules->keys[i]};
   bool sound = true;
   for (const qd_pair *pair = item->statement->pairs; pair; pair = pair->next) {
     qd_count_effort(b, 1, pair->key_span);
@@ -51,6 +53,20 @@ void qd_bind_fields(qd_builder *b, qd_item *item) {
     if (rules->keys[i].required) sound = qd_needs(b, item, i, "");
   if (!sound) item->stages_sound = -1;
   if (rules->bind) rules->bind(b, item);
+}
+
+void qd_fill_field(qd_builder *b, qd_field *field, const qd_value *value) {
+  field->value =
+      b->spare_values.count > 0 ? b->spare_values.at[--b->spare_values.count] : QD_NEW(b->arena, qd_value, 1);
+  *field->value = *value;
+}
+
+// They would be a third of the memory of a large model.
+static void recycle_fields(qd_builder *b, qd_item *item) {
+  for (int i = 0; i < item->fields.count; i++)
+    if (item->fields.at[i].value) QD_PUSH(b->arena, b->spare_values, item->fields.at[i].value);
+  b->spare_fields[item->statement->word] = item->fields.at;
+  item->fields.at = NULL;
 }
 
 static bool check_field(qd_builder *b, const qd_field *field) {
@@ -73,6 +89,7 @@ void qd_complete_stage(qd_builder *b, qd_item *item) {
   }
   if (sound && item->rules->stages[stage](b, item)) item->stages_sound++;
   item->stages_done++;
+  if (qd_is_defined(item) && !item->rules->keeps_fields) recycle_fields(b, item);
 }
 
 qd_expr qd_scalar_or(const qd_item *item, int key, qd_expr fallback) {

@@ -181,5 +181,6 @@ const qd_rules qd_friction_rules = {
     QD_KEYS(keys),
     QD_IS_PART(QD_PART_FRICTION),
     .members = members,
+    .keeps_fields = true,
     .stages = {define_slip, define_load, define_coefficients},
 };

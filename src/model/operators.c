@@ -211,11 +211,14 @@ qd_value qd_rate_value(qd_builder *b, const qd_value *value) {
                      qd_measure_div(value->measure, qd_seconds));
 }
 
+// Each prime of a long row of them can make a larger expression than the last, at many steps' cost a node.
+enum { NODE_EFFORT = 16 };
+
 // So that the checks see what a rate depends on. False while it waits for one.
 static bool fill_in_state_rates(qd_builder *b, qd_value *v, qd_span span) {
   qd_graph *g = b->graph;
   qd_exprs walk = qd_walk(g, b->arena, v->at, v->size, QD_HAS_RATE), unknowns = {0}, rates = {0};
-  qd_count_effort(b, walk.count, span);
+  qd_count_effort(b, (int64_t)NODE_EFFORT * walk.count, span);
   for (int i = 0; i < walk.count; i++) {
     qd_node node = qd_node_of(g, walk.at[i]), of = qd_node_of(g, node.arg[0]);
     if (node.op != QD_OP_RATE || of.op != QD_OP_VAR || of.kind != QD_STATE) continue;
@@ -236,7 +239,9 @@ static qd_value differentiate(qd_builder *b, const qd_value *operand) {
                  "accelerations, forces that are solved for, and extremes cannot be differentiated");
     return QD_FAULT;
   }
+  int known = b->graph->nodes.count;
   qd_value rate = qd_rate_value(b, operand);
+  qd_count_effort(b, (int64_t)NODE_EFFORT * (b->graph->nodes.count - known), operand->span);
   return fill_in_state_rates(b, &rate, operand->span) ? rate : QD_FAULT;
 }
 

@@ -101,7 +101,8 @@ static bool define_table(qd_builder *b, qd_item *item) {
   return true;
 }
 
-const qd_rules qd_table_rules = {QD_KEYS(keys), .name_stages = 1, .stages = {define_table}};
+const qd_rules qd_table_rules = {QD_KEYS(keys), .name_stages = 1, .keeps_fields = true,
+                                 .stages = {define_table}};
 
 // ---- Ranges ----
 

@@ -228,7 +228,8 @@ static qd_syntax *parse_from(qd_parser *p, precedence lowest, qd_token_kind afte
   if (++p->recursion > MAX_RECURSION)
     qd_give_up(p->problems, qd_token_span(p, p->token), "operators are nested too deeply, past the limit");
   qd_syntax *left = parse_operand(p, lowest, after);
-  while (precedence_of(p->token.kind) >= lowest) {
+  for (int terms = 2; precedence_of(p->token.kind) >= lowest; terms++) {
+    if (terms > QD_MAX_EXPANSION) qd_give_up(p->problems, qd_token_span(p, p->token), qd_too_large);
     qd_token_kind op = p->token.kind;
     precedence level = precedence_of(op);
     if (level == COMPARISON) {

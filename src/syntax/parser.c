@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_NESTING = 1000, NODES_PER_BLOCK = 64 };
+enum { MAX_NESTING = 1000, MAX_NODES = 8000000, NODES_PER_BLOCK = 64 };
 
 static bool check_encoding(const qd_source *source, qd_problems *problems) {
   size_t extent = qd_text_extent(source);
@@ -69,6 +69,9 @@ qd_span qd_span_since(const qd_parser *p, uint32_t start) {
 }
 
 qd_syntax *qd_new_syntax(qd_parser *p, qd_syntax_kind kind, uint32_t start, qd_syntax *operands) {
+  if (++p->n_nodes > MAX_NODES)
+    qd_give_up(p->problems, qd_span_since(p, start),
+               "the model has more than 8,000,000 values and operators, which is the limit");
   if (p->n_spare == 0) {
     p->spare = QD_NEW(p->arena, qd_syntax, NODES_PER_BLOCK);
     p->n_spare = NODES_PER_BLOCK;

@@ -16,7 +16,7 @@ typedef struct {
   qd_token bracket; // the innermost one that is open
   bool in_keys;     // among the `key = value` of a part
   bool has_units;
-  int n_statements;
+  int n_statements, n_nodes;
   int n_lines;      // that end before `counted`
   uint32_t counted; //
 

@@ -70,6 +70,13 @@ static void expansion(void **state) {
                 "1,000,000");
 }
 
+static void long_expressions(void **state) {
+  (void)state;
+  check_refused(load_repeated((pattern){"let a = t", "+t", "", ""}, 1000000), "1,000,000");
+  check_refused(load_repeated((pattern){"state z = 1, z' = z*z\nlet a = z", "'", "", ""}, 10000),
+                "20,000,000");
+}
+
 static void coordinates(void **state) {
   (void)state;
   const char *text = "param n = 5000\nfor i in 1..n\ncoord q[i]\nend";
@@ -88,8 +95,8 @@ static void size_and_errors(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(nesting),     cmocka_unit_test(long_chains),     cmocka_unit_test(expansion),
-      cmocka_unit_test(coordinates), cmocka_unit_test(size_and_errors),
+      cmocka_unit_test(nesting),          cmocka_unit_test(long_chains), cmocka_unit_test(expansion),
+      cmocka_unit_test(long_expressions), cmocka_unit_test(coordinates), cmocka_unit_test(size_and_errors),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
