@@ -169,6 +169,30 @@ static void net_force(qd_dense *d) {
     d->u[i] = f[i] * d->scale[i] - qd_vec_dot(d->n, QD_ROW(d->mass, i, d->n), d->x);
 }
 
+// Adds to x the free motion that the scaled force u gives.
+static void add_free_motion(qd_dense *d) {
+  for (int a = 0; a < d->n_free; a++) d->w[a] = qd_vec_dot(d->n, QD_ROW(d->free, a, d->n), d->u);
+  if (d->is_definite)
+    qd_cholesky_solve(d->n_free, d->reduced_mass, d->w);
+  else
+    qd_orthogonal_solve(d->reduced, d->w, d->w);
+  for (int a = 0; a < d->n_free; a++) qd_vec_add(d->n, d->w[a], QD_ROW(d->free, a, d->n), d->x);
+}
+
+const double *qd_dense_response(qd_dense *d) {
+  int m = d->solver->program->n_rows;
+  for (int k = 0; k < m; k++) {
+    qd_vec_zero(d->n, d->x);
+    scaled_row(d, k, d->u);
+    add_free_motion(d);
+    for (int i = 0; i < m; i++) {
+      scaled_row(d, i, d->u);
+      d->matrix[k * m + i] = qd_vec_dot(d->n, d->u, d->x);
+    }
+  }
+  return d->matrix;
+}
+
 static void solve_accelerations(qd_dense *d) {
   int n = d->n;
   const double *gamma = block(d, d->solver->program->matrices.gamma);
@@ -176,12 +200,7 @@ static void solve_accelerations(qd_dense *d) {
     d->w[i] = -gamma[d->rows[i]] / d->row_norm[d->rows[i]];
   qd_orthogonal_solve(d->held, d->w, d->x);
   net_force(d);
-  for (int a = 0; a < d->n_free; a++) d->w[a] = qd_vec_dot(n, QD_ROW(d->free, a, n), d->u);
-  if (d->is_definite)
-    qd_cholesky_solve(d->n_free, d->reduced_mass, d->w);
-  else
-    qd_orthogonal_solve(d->reduced, d->w, d->w);
-  for (int a = 0; a < d->n_free; a++) qd_vec_add(n, d->w[a], QD_ROW(d->free, a, n), d->x);
+  add_free_motion(d);
   for (int j = 0; j < n; j++) d->solver->accel[j] = d->x[j] * d->scale[j];
 }
 

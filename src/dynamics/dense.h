@@ -38,6 +38,9 @@ qd_solve_result qd_dense_solve(qd_dense *dense, bool same_matrices);
 // The same, leaving at zero the accelerations that inertia and rows do not determine.
 bool qd_dense_solve_inertial(qd_dense *dense, bool same_matrices);
 
+// How each row's acceleration answers a force on each, in the mode last solved: [rows][rows], until the next
+// solve.
+const double *qd_dense_response(qd_dense *dense);
 // How far the held rows' positions are from zero, as a share of the coordinates' `size`, and the worst row.
 double qd_dense_violation(const qd_dense *dense, const double *size, int *row);
 

@@ -63,7 +63,7 @@ typedef struct {
 
 typedef struct {
   double kinetic, firm; // the limits of its force, sliding and stuck
-  double mu_s;
+  double mu, mu_s;
 } qd_friction_values;
 
 // The sizes of the terms behind a row's values, which tell what counts as zero.

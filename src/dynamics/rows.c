@@ -151,7 +151,7 @@ static void output_rows(qd_system *s) {
                    s->model->contacts.count);
   for (int i = 0; i < s->model->frictions.count; i++) {
     const qd_friction_law *law = &s->frictions[i];
-    const qd_expr limits[FRICTION] = {qd_mul(g, law->mu, law->load), qd_mul(g, law->mu_s, law->load),
+    const qd_expr limits[FRICTION] = {qd_mul(g, law->mu, law->load), qd_mul(g, law->mu_s, law->load), law->mu,
                                       law->mu_s};
     qd_system_output(s, QD_K_ROWS, ROW * s->n_rows + FRICTION * i, limits, FRICTION);
   }

@@ -1,12 +1,13 @@
 // The complementarity problem at an instant, by principal pivoting: solve in a trial mode, change the rows
 // whose law is broken, and repeat. All are changed at once while that helps (Judice and Pires 1994), then
-// only the first (Murty 1974), and friction's cycles are broken by chance. Each trial costs one solve.
+// only the first (Murty 1974), and friction's cycles are broken by a fresh guess after each spell of trials.
+// Each trial costs one solve.
 #include "simulate/sim.h"
 
 #include "base/random.h"
 #include "linalg/vector.h"
 
-enum { BLOCK_TRIES = 3, MIN_TRIALS = 300, TRIALS_PER_ROW = 20 };
+enum { BLOCK_TRIES = 3, SPELL = 12, SPELLS = 60 };
 static const double significant = 1e-12, contradictory = 1e-9; // shares of a value's size
 
 // A row that the search has found at its limit is there only to the search's accuracy, and is on its way out.
@@ -125,7 +126,7 @@ static change judge_contact(const qdot_sim *sim, int c) {
     return rate < 0 ? CLOSE : NO_CHANGE;
   if (accel > contradictory * size.accel) return NO_CHANGE;
   if (depends(sim, row) && accel > -contradictory * size.accel)
-    return wanted > contradictory * size.force ? CLOSE : NO_CHANGE;
+    return !sim->any_forces_will_do && wanted > contradictory * size.force ? CLOSE : NO_CHANGE;
   return accel < -tolerance_to_return(sim->contacts[c].is_at_limit) * size.accel ? CLOSE : NO_CHANGE;
 }
 
@@ -177,7 +178,9 @@ static change judge_friction(const qdot_sim *sim, int i) {
     if (view.may_contradict && view.accel > contradictory * view.accel_size) return SLIDE_WITH_ACCEL;
     return view.force > fmax(limit, 0) + significant * view.force_size ? GIVE_WAY : NO_CHANGE;
   }
-  if (is_saturated(&view)) return view.wanted < limit - contradictory * view.force_size ? STICK : NO_CHANGE;
+  if (is_saturated(&view))
+    return !sim->any_forces_will_do && view.wanted < limit - contradictory * view.force_size ? STICK
+                                                                                             : NO_CHANGE;
   bool is_moving = has_massless(sim) && fabs(view.speed_onward) > 1e3 * qd_slip_resolution(sim, i);
   return (is_moving ? view.speed_onward < 0
                     : view.onward < -tolerance_to_return(state->is_at_limit) * view.accel_size)
@@ -309,25 +312,33 @@ static int part_of(const qdot_sim *sim, int item) {
   return i < 0 ? sim->model->contacts.at[item].part : sim->model->frictions.at[i].part;
 }
 
+// Returns how many laws are broken, and the first of them.
+static int judge_all(qdot_sim *sim, int n_items, int *first) {
+  int count = 0;
+  for (int item = n_items - 1; item >= 0; item--) {
+    sim->changes[item] = judge(sim, item);
+    count += sim->changes[item] != NO_CHANGE;
+    if (sim->changes[item] != NO_CHANGE) *first = item;
+  }
+  return count;
+}
+
 qdot_status qd_modes_decide(qdot_sim *sim) {
   int n_items = sim->model->contacts.count + sim->model->frictions.count;
-  int fewest = n_items + 1, block_tries = 0, culprit = -1;
-  int orderly_trials = 20 + 4 * n_items;
+  int fewest = n_items + 1, block_tries = 0, culprit = -1, spell = SPELL + n_items;
   for (int i = 0; i < sim->model->frictions.count; i++) sim->frictions[i].closings = 0;
-  for (int trial = 0; trial < MIN_TRIALS + TRIALS_PER_ROW * n_items; trial++) {
+  for (int trial = 0; trial < SPELLS * spell; trial++) {
+    sim->any_forces_will_do = trial >= 2 * spell;
+    if (trial > 0 && trial % spell == 0) {
+      (trial / spell % 3 == 0 ? change_by_chance : qd_modes_relax)(sim);
+      fewest = n_items + 1;
+    }
     if (!try_mode(sim)) {
       if (sim->solver->result == QD_UNDEFINED || n_items == 0) return qd_fail_to_solve(sim);
-      if (culprit < 0 && trial + 1 == MIN_TRIALS) return qd_fail_to_solve(sim);
       change_by_chance(sim);
       continue;
     }
-    change *changes = (change *)sim->changes;
-    int count = 0;
-    for (int item = n_items - 1; item >= 0; item--) {
-      changes[item] = judge(sim, item);
-      count += changes[item] != NO_CHANGE;
-      if (changes[item] != NO_CHANGE) culprit = item;
-    }
+    int count = judge_all(sim, n_items, &culprit);
     if (count == 0 && drop_to_kinetic(sim)) continue;
     if (count == 0) {
       conclude(sim);
@@ -335,12 +346,8 @@ qdot_status qd_modes_decide(qdot_sim *sim) {
     }
     block_tries = count < fewest ? BLOCK_TRIES : block_tries - 1;
     fewest = count < fewest ? count : fewest;
-    if (trial > orderly_trials && trial % 4 == 0)
-      change_by_chance(sim);
-    else if (block_tries <= 0)
-      make_change(sim, culprit, changes[culprit]);
-    else
-      for (int item = n_items - 1; item >= 0; item--) make_change(sim, item, changes[item]);
+    for (int item = block_tries > 0 ? n_items - 1 : culprit; item >= culprit; item--)
+      make_change(sim, item, sim->changes[item]);
   }
   return culprit < 0 ? qd_fail_to_solve(sim) : qd_fail_paradox(sim, part_of(sim, culprit));
 }

@@ -149,6 +149,11 @@ static void keep_at_zero(qdot_sim *sim, int watch, double size) {
   sim->bounds[watch] = (qd_bounds){.allowance = qd_drift(sim, size)};
 }
 
+// A redundant row leaves its limit when the least forces would have it inside, unless they were given up on.
+static void watch_excess(qdot_sim *sim, int watch) {
+  if (!sim->any_forces_will_do || sim->watch[watch] < 0) sim->bounds[watch].high = 0;
+}
+
 static void bound_friction(qdot_sim *sim, int i) {
   const qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
@@ -157,7 +162,9 @@ static void bound_friction(qdot_sim *sim, int i) {
   bool is_plane = slip->count > 1;
   if (state->mode == QD_FRICTION_STUCK) bounds[QD_WATCH_MARGIN_UP].low = bounds[QD_WATCH_MARGIN_DOWN].low = 0;
   if (state->mode == QD_FRICTION_SATURATED)
-    bounds[is_plane || state->direction < 0 ? QD_WATCH_MARGIN_UP : QD_WATCH_MARGIN_DOWN].high = 0;
+    watch_excess(
+        sim, qd_friction_watch(sim, i,
+                               is_plane || state->direction < 0 ? QD_WATCH_MARGIN_UP : QD_WATCH_MARGIN_DOWN));
   if (is_stuck(state->mode) && sim->is_redundant && !is_plane)
     keep_at_zero(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP),
                  size.rate + 1e-3 * size.accel * sim->time_scale);
@@ -183,10 +190,9 @@ void qd_rows_bound(qdot_sim *sim) {
     const qd_contact_state *state = &sim->contacts[c];
     qd_bounds *bounds = &sim->bounds[qd_contact_watch(sim, c, 0)];
     qd_row_sizes size = sim->solver->row_sizes[sim->model->contacts.at[c].row];
-    if (state->mode == QD_CONTACT_OPEN)
-      bounds[QD_WATCH_GAP].low = 0;
-    else
-      *(state->mode == QD_CONTACT_CLOSED ? &bounds[QD_WATCH_NORMAL].low : &bounds[QD_WATCH_NORMAL].high) = 0;
+    if (state->mode == QD_CONTACT_OPEN) bounds[QD_WATCH_GAP].low = 0;
+    if (state->mode == QD_CONTACT_CLOSED) bounds[QD_WATCH_NORMAL].low = 0;
+    if (state->mode == QD_CONTACT_SLACK) watch_excess(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));
     allow_for_drift(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));
     if (state->mode != QD_CONTACT_OPEN && sim->is_redundant)
       keep_at_zero(sim, qd_contact_watch(sim, c, QD_WATCH_GAP),

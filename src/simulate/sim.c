@@ -67,6 +67,7 @@ static qdot_status allocate(void *context) {
   sim->switches = QD_NEW(arena, qd_switch_state, program->switches.count);
   sim->limit_passed = QD_NEW(arena, bool, model->limits.count);
   sim->rate_before = QD_NEW(arena, double, program->n_rows);
+  sim->relaxed = QD_NEW(arena, double, 2 * program->n_rows);
   sim->impulse = QD_NEW(arena, double, program->n_rows);
   sim->continuous_before = QD_NEW(arena, double, 2 * (program->continuous.count + 1));
   for (int i = 0; i < model->frictions.count; i++) sim->has_plane_slips |= program->slips[i].count > 1;

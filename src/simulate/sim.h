@@ -5,6 +5,8 @@
 //   settle.c   everything that happens at such an instant, in order
 //   pieces.c   which side of each kink applies
 //   modes.c    which contacts are closed and which frictions stick
+//   relax.c    a guess at that, where it is hard
+//   rows.c     what may change in it, what did, and what to watch for
 //   impact.c   jumps of the velocities
 //   project.c  back onto the constraints
 //   rank.c     redundant rows and singular positions
@@ -130,11 +132,13 @@ typedef struct qdot_sim {
   qd_rank_state rank;
   bool *limit_passed;
   double *rate_before, *impulse; // [rows]
+  double *relaxed;               // [2][rows]
   double *continuous_before;
   int *changes; // [contacts + frictions]
   int n_held;
-  bool has_plane_stop; // a plane slip has, at this instant
-  bool has_jumped;     // the state has, at this instant
+  bool any_forces_will_do; // in a hard decision, redundant forces need only be lawful, and not the least
+  bool has_plane_stop;     // a plane slip has, at this instant
+  bool has_jumped;         // the state has, at this instant
   bool has_plane_slips, has_regular_inertia, is_redundant;
   bool warned_of_redundancy, warned_of_heat;
   qd_chatter_state chatter;
@@ -219,6 +223,10 @@ void qd_friction_slide(qdot_sim *sim, int friction, double direction);
 // The speed of a friction's slip, and the speed that counts as none.
 double qd_slip_speed(const qdot_sim *sim, int friction);
 double qd_slip_resolution(const qdot_sim *sim, int friction);
+
+// ---- relax.c ----
+
+void qd_modes_relax(qdot_sim *sim);
 
 // ---- rows.c ----
 
