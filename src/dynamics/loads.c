@@ -57,12 +57,9 @@ bool qd_loads_list(qd_solver *solver) {
 // about a mass, this stays smooth as a passes through zero.
 static void emerging_force(const qd_solver *solver, int friction, double *force) {
   const qd_slip *slip = &solver->program->slips[friction];
-  double force_size = 0, accel_size = 0;
-  for (int k = 0; k < slip->count; k++) {
-    force_size += solver->row_sizes[slip->row[k]].force;
-    accel_size += solver->row_sizes[slip->row[k]].accel;
-  }
-  double mass = accel_size > 0 ? force_size / accel_size / 2 : 0;
+  double mobility = 0;
+  for (int k = 0; k < slip->count; k++) mobility += solver->row_sizes[slip->row[k]].mobility;
+  double mass = mobility > 0 ? 1 / mobility : 0;
   for (int k = 0; k < slip->count; k++)
     force[k] = solver->given[slip->row[k]] - mass * solver->rows[slip->row[k]].accel;
   double limit =

@@ -69,6 +69,7 @@ typedef struct {
 // The sizes of the terms behind a row's values, which tell what counts as zero.
 typedef struct {
   double position, rate, accel, force;
+  double mobility; // its acceleration for a unit force, were M diagonal
 } qd_row_sizes;
 
 // Offsets in a kernel's output. Matrices are by rows.

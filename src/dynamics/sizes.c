@@ -20,8 +20,7 @@ static qd_expr *accel_sizes(const qd_system *s) {
   return size;
 }
 
-// The force that would change the row's acceleration by its size, were M diagonal.
-static qd_expr force_size(const qd_system *s, int row, qd_expr accel_size) {
+static qd_expr mobility_of(const qd_system *s, int row) {
   qd_graph *g = s->g;
   qd_entries gradient = qd_gradient(g, s->arena, s->rate[row], QD_VELOCITY);
   qd_expr mobility = QD_ZERO;
@@ -30,7 +29,7 @@ static qd_expr force_size(const qd_system *s, int row, qd_expr accel_size) {
     mobility = qd_add(
         g, mobility, ratio_or_zero(g, qd_mul(g, entry.value, entry.value), s->solution.inertia[entry.index]));
   }
-  return larger(g, ratio_or_zero(g, accel_size, mobility), qd_abs(g, qd_var(g, QD_FORCE, row)));
+  return mobility;
 }
 
 static qd_expr *sizes_of(const qd_system *s, const qd_expr *values, int count, const qd_expr *const *known) {
@@ -55,9 +54,10 @@ void qd_system_form_sizes(qd_system *s) {
   const qd_expr *accel = sizes_of(s, s->row_accel, s->n_rows, known);
   qd_expr *force = QD_NEW(s->arena, qd_expr, s->n_rows);
   for (int k = 0; k < s->n_rows; k++) {
-    force[k] = force_size(s, k, accel[k]);
+    qd_expr mobility = mobility_of(s, k);
+    force[k] = larger(s->g, ratio_or_zero(s->g, accel[k], mobility), qd_abs(s->g, qd_var(s->g, QD_FORCE, k)));
     qd_system_output(s, QD_K_SIZES, at->rows + ROW * k,
-                     (qd_expr[ROW]){position[k], rate[k], accel[k], force[k]}, ROW);
+                     (qd_expr[ROW]){position[k], rate[k], accel[k], force[k], mobility}, ROW);
   }
   known[QD_FORCE] = force;
 

@@ -84,9 +84,14 @@ void qd_modes_apply(qdot_sim *sim) {
   qd_solver_mode_changed(solver);
 }
 
-// In an impact, what is finite counts as zero.
+// One solve serves all rows, so each has a share of the rounding of the busiest. In an impact, what is finite
+// counts as zero.
 static qd_row_sizes sizes_of(const qdot_sim *sim, int row) {
   qd_row_sizes size = sim->solver->row_sizes[row];
+  if (sim->busiest > 0 && size.mobility > 0) {
+    size.accel = fmax(size.accel, 1e-2 * sim->busiest * sqrt(size.mobility));
+    size.force = fmax(size.force, size.accel / size.mobility);
+  }
   if (sim->solver->is_impulsive) {
     size.accel = fmax(size.accel, QD_FINITE);
     size.force = fmax(size.force, QD_FINITE);
@@ -117,6 +122,10 @@ static change judge_contact(const qdot_sim *sim, int c) {
   if (sim->contacts[c].mode == QD_CONTACT_CLOSED) {
     if (may_contradict(sim, row) && fabs(accel) > contradictory * size.accel)
       return accel > 0 ? OPEN : NO_CHANGE;
+    // Among redundant forces, it may yet push once its friction is down to the limit.
+    int i = sim->model->contacts.at[c].friction;
+    if (may_contradict(sim, row) && i >= 0 && sim->changes[sim->model->contacts.count + i] == GIVE_WAY)
+      return NO_CHANGE;
     return wanted < -significant * size.force ? OPEN : NO_CHANGE;
   }
   if (!sim->contacts[c].is_touching) return NO_CHANGE;
@@ -315,6 +324,12 @@ static int part_of(const qdot_sim *sim, int item) {
 // Returns how many laws are broken, and the first of them.
 static int judge_all(qdot_sim *sim, int n_items, int *first) {
   int count = 0;
+  sim->busiest = 0;
+  for (int k = 0; k < sim->program->n_rows && sim->n_held > 1; k++) {
+    const qd_row_sizes *size = &sim->solver->row_sizes[k];
+    if (sim->solver->held[k] != 0 && size->mobility > 0)
+      sim->busiest = fmax(sim->busiest, size->accel / sqrt(size->mobility));
+  }
   for (int item = n_items - 1; item >= 0; item--) {
     sim->changes[item] = judge(sim, item);
     count += sim->changes[item] != NO_CHANGE;

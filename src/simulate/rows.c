@@ -206,16 +206,15 @@ static bool follow_plane(qdot_sim *sim, int i) {
   const qd_solver *solver = sim->solver;
   qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
-  double speed = qd_slip_speed(sim, i), growth = 0, force_size = 0, accel_size = 0;
+  double speed = qd_slip_speed(sim, i), growth = 0, mobility = 0;
   for (int k = 0; k < slip->count; k++) {
     growth += solver->rows[slip->row[k]].rate * solver->rows[slip->row[k]].accel;
-    force_size += solver->row_sizes[slip->row[k]].force;
-    accel_size += solver->row_sizes[slip->row[k]].accel;
+    mobility += solver->row_sizes[slip->row[k]].mobility / slip->count;
   }
   state->top_speed = qd_max(speed, state->top_speed);
   if (state->is_at_rest) {
-    double turning = (sim->info.t - state->breakaway) * fabs(solver->limits[i].kinetic) * accel_size;
-    return speed > 100 * qd_slip_resolution(sim, i) && turning <= mild_relaxation * speed * force_size;
+    double turning = (sim->info.t - state->breakaway) * fabs(solver->limits[i].kinetic) * mobility;
+    return speed > 100 * qd_slip_resolution(sim, i) && turning <= mild_relaxation * speed;
   }
   if (growth >= 0) return false;
   double time_left = speed * speed / -growth;

@@ -134,7 +134,8 @@ typedef struct qdot_sim {
   double *rate_before, *impulse; // [rows]
   double *relaxed;               // [2][rows]
   double *continuous_before;
-  int *changes; // [contacts + frictions]
+  int *changes;   // [contacts + frictions]
+  double busiest; // the largest size of a held row's acceleration, over the root of its mobility
   int n_held;
   bool any_forces_will_do; // in a hard decision, redundant forces need only be lawful, and not the least
   bool has_plane_stop;     // a plane slip has, at this instant
