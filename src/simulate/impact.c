@@ -8,7 +8,7 @@ static bool is_struck(const qdot_sim *sim, int c) {
   int row = sim->model->contacts.at[c].row;
   bool may_approach = sim->contacts[c].mode == QD_CONTACT_OPEN || sim->has_jumped;
   return may_approach && qd_gap_is_zero(sim, c) &&
-         sim->solver->rows[row].rate < -QD_ROUNDING * sim->solver->row_sizes[row].rate;
+         sim->solver->rows[row].rate < -qd_rate_resolution(sim, row);
 }
 
 static bool breaks_constraint(const qdot_sim *sim) {

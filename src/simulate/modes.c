@@ -29,12 +29,20 @@ double qd_slip_speed(const qdot_sim *sim, int friction) {
   return qd_vec_norm(slip->count, rate);
 }
 
+// Rounding, or what the forces would undo in less time than a step can take.
+double qd_rate_resolution(const qdot_sim *sim, int row) {
+  const qd_row_sizes *size = &sim->solver->row_sizes[row];
+  double accel =
+      sim->solver->is_impulsive ? 0 : fmax(size->accel, 1e-2 * sim->busiest_force * sqrt(size->mobility));
+  return QD_ROUNDING * size->rate + 8 * qd_time_resolution(sim->info.t) * accel;
+}
+
 double qd_slip_resolution(const qdot_sim *sim, int friction) {
   const qd_slip *slip = &sim->program->slips[friction];
   double size = 0;
   for (int k = 0; k < slip->count; k++) size = fmax(size, sim->solver->row_sizes[slip->row[k]].rate);
   if (slip->count > 1) return 10 * sim->options.tolerance * fmax(size, sim->frictions[friction].top_speed);
-  return QD_ROUNDING * size + qd_time_resolution(sim->info.t) * fabs(sim->solver->rows[slip->row[0]].accel);
+  return qd_rate_resolution(sim, slip->row[0]);
 }
 
 bool qd_friction_acts(const qdot_sim *sim, int friction) {
@@ -86,7 +94,7 @@ void qd_modes_apply(qdot_sim *sim) {
 
 // One solve serves all rows, so each has a share of the rounding of the busiest. In an impact, what is finite
 // counts as zero.
-static qd_row_sizes sizes_of(const qdot_sim *sim, int row) {
+qd_row_sizes qd_row_sizes_of(const qdot_sim *sim, int row) {
   qd_row_sizes size = sim->solver->row_sizes[row];
   if (sim->busiest > 0 && size.mobility > 0) {
     size.accel = fmax(size.accel, 1e-2 * sim->busiest * sqrt(size.mobility));
@@ -118,7 +126,7 @@ static change judge_contact(const qdot_sim *sim, int c) {
   const qd_solver *solver = sim->solver;
   int row = sim->model->contacts.at[c].row;
   double accel = solver->rows[row].accel, wanted = solver->force[row] + solver->excess[row];
-  qd_row_sizes size = sizes_of(sim, row);
+  qd_row_sizes size = qd_row_sizes_of(sim, row);
   if (sim->contacts[c].mode == QD_CONTACT_CLOSED) {
     if (may_contradict(sim, row) && fabs(accel) > contradictory * size.accel)
       return accel > 0 ? OPEN : NO_CHANGE;
@@ -158,8 +166,8 @@ static slip_view view_slip(const qdot_sim *sim, int i) {
     wanted[k] = force[k] + solver->excess[row];
     accel[k] = solver->rows[row].accel;
     rate[k] = solver->rows[row].rate;
-    view.force_size = fmax(view.force_size, sizes_of(sim, row).force);
-    view.accel_size = fmax(view.accel_size, sizes_of(sim, row).accel);
+    view.force_size = fmax(view.force_size, qd_row_sizes_of(sim, row).force);
+    view.accel_size = fmax(view.accel_size, qd_row_sizes_of(sim, row).accel);
     view.depends &= depends(sim, row);
     view.may_contradict |= may_contradict(sim, row);
   }
@@ -330,6 +338,7 @@ static int judge_all(qdot_sim *sim, int n_items, int *first) {
     if (sim->solver->held[k] != 0 && size->mobility > 0)
       sim->busiest = fmax(sim->busiest, size->accel / sqrt(size->mobility));
   }
+  if (!sim->solver->is_impulsive) sim->busiest_force = sim->busiest;
   for (int item = n_items - 1; item >= 0; item--) {
     sim->changes[item] = judge(sim, item);
     count += sim->changes[item] != NO_CHANGE;

@@ -27,8 +27,8 @@ bool qd_gap_is_zero(const qdot_sim *sim, int contact) {
 // A bounce slower than this would be too low or too short to see.
 double qd_gap_rate_resolution(const qdot_sim *sim, int contact) {
   qd_row_sizes size = sim->solver->row_sizes[sim->model->contacts.at[contact].row];
-  return QD_ROUNDING * size.rate + sqrt(2 * qd_gap_resolution(sim, contact) * size.accel) +
-         least_flight * sim->info.t * size.accel;
+  return qd_rate_resolution(sim, sim->model->contacts.at[contact].row) +
+         sqrt(2 * qd_gap_resolution(sim, contact) * size.accel) + least_flight * sim->info.t * size.accel;
 }
 
 static int fired(const qdot_sim *sim, int watch) { return sim->bounds[watch].fired; }
@@ -158,7 +158,7 @@ static void bound_friction(qdot_sim *sim, int i) {
   const qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
   qd_bounds *bounds = &sim->bounds[qd_friction_watch(sim, i, 0)];
-  qd_row_sizes size = sim->solver->row_sizes[slip->row[0]];
+  qd_row_sizes size = qd_row_sizes_of(sim, slip->row[0]);
   bool is_plane = slip->count > 1;
   if (state->mode == QD_FRICTION_STUCK) bounds[QD_WATCH_MARGIN_UP].low = bounds[QD_WATCH_MARGIN_DOWN].low = 0;
   if (state->mode == QD_FRICTION_SATURATED)
@@ -189,7 +189,7 @@ void qd_rows_bound(qdot_sim *sim) {
   for (int c = 0; c < sim->model->contacts.count; c++) {
     const qd_contact_state *state = &sim->contacts[c];
     qd_bounds *bounds = &sim->bounds[qd_contact_watch(sim, c, 0)];
-    qd_row_sizes size = sim->solver->row_sizes[sim->model->contacts.at[c].row];
+    qd_row_sizes size = qd_row_sizes_of(sim, sim->model->contacts.at[c].row);
     if (state->mode == QD_CONTACT_OPEN) bounds[QD_WATCH_GAP].low = 0;
     if (state->mode == QD_CONTACT_CLOSED) bounds[QD_WATCH_NORMAL].low = 0;
     if (state->mode == QD_CONTACT_SLACK) watch_excess(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));

@@ -134,8 +134,9 @@ typedef struct qdot_sim {
   double *rate_before, *impulse; // [rows]
   double *relaxed;               // [2][rows]
   double *continuous_before;
-  int *changes;   // [contacts + frictions]
-  double busiest; // the largest size of a held row's acceleration, over the root of its mobility
+  int *changes;         // [contacts + frictions]
+  double busiest;       // the largest size of a held row's acceleration, over the root of its mobility
+  double busiest_force; // the same outside impacts
   int n_held;
   bool any_forces_will_do; // in a hard decision, redundant forces need only be lawful, and not the least
   bool has_plane_stop;     // a plane slip has, at this instant
@@ -221,6 +222,9 @@ qdot_status qd_modes_decide(qdot_sim *sim);
 // False for the friction of a contact that is open or smooth.
 bool qd_friction_acts(const qdot_sim *sim, int friction);
 void qd_friction_slide(qdot_sim *sim, int friction, double direction);
+qd_row_sizes qd_row_sizes_of(const qdot_sim *sim, int row);
+// The rate of a row that counts as none.
+double qd_rate_resolution(const qdot_sim *sim, int row);
 // The speed of a friction's slip, and the speed that counts as none.
 double qd_slip_speed(const qdot_sim *sim, int friction);
 double qd_slip_resolution(const qdot_sim *sim, int friction);
