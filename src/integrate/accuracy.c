@@ -86,7 +86,8 @@ void qd_accuracy_settle(qd_stepper *stepper) {
     if (isnan(accuracy->birth[i])) continue;
     double scale = stepper->scale[i];
     double rate = stepper->rate[i];
-    bool growing = scale >= QD_LEAST_FLOOR && fabs(stepper->y[i]) == scale;
+    // It may be under its largest size, if a switch has taken back part of a step.
+    bool growing = scale >= QD_LEAST_FLOOR && (stepper->y[i] > 0) == (rate > 0);
     bool steep = is_steep(stepper->t - accuracy->birth[i], scale, rate);
     if (growing && (steep || scale < time_floor(stepper, stepper->t, rate))) continue;
     accuracy->birth[i] = NAN;

@@ -114,6 +114,16 @@ static void follows_any_power_out_of_zero(void **state) {
   }
 }
 
+static void leaves_zero_again_after_a_step_is_taken_back(void **state) {
+  ramp r = {5, 0.5};
+  qd_stepper *stepper = create(state, 1, ramp_rate, &r);
+  qd_stepper_start(stepper, 5, (double[]){0}, 1);
+  for (int i = 0; i < 5; i++) assert_int_equal(qd_stepper_step(stepper, 6), QD_STEP_DONE);
+  qd_stepper_restart(stepper, 5, (double[]){0});
+  assert_int_equal(advance(stepper, 6), QD_STEP_DONE);
+  assert_close(stepper->y[0], 2.0 / 3, 1e-9);
+}
+
 enum { LINKS = 200 };
 
 // Positions, then velocities, of a row of unit masses and springs, with dampers of the given constant.
@@ -330,6 +340,7 @@ int main(void) {
       TEST(interpolates_at_the_limit_of_stability),
       TEST(ignores_units_and_earlier_runs),
       TEST(follows_any_power_out_of_zero),
+      TEST(leaves_zero_again_after_a_step_is_taken_back),
       TEST(carries_a_wave_front),
       TEST(uses_a_band_for_a_large_stiff_system),
       TEST(holds_a_tiny_variable_to_its_own_size),
