@@ -84,6 +84,72 @@ static void write_tie(writer *w, const load *l, const char *tip) {
   say(w, "constraint: norm(%s - %s) = %s", tip, vector(w, l->anchor, LENGTH), quantity(w, length, LENGTH));
 }
 
+// The joint between the two has a coordinate without inertia.
+static void write_series(writer *w, int i, const load *l, const char *tip) {
+  const char *start = quantity(w, w->m->links[l->on].tip[0], LENGTH), *k = quantity(w, 20, STIFFNESS);
+  const char *c = quantity(w, 3 * l->strength, POWERS(0, 1, -1));
+  say(w, "coord z[%d] = %s", i, start);
+  if (l->kind == JENKINS)
+    say(w, "friction: slip = z[%d]', limit = %s", i, quantity(w, 2 * l->strength, FORCE));
+  else if (w->how.energies)
+    say(w, "dissipation %s*z[%d]'^2/2", c, i);
+  else
+    say(w, "damper: stretch = z[%d], c = %s", i, c);
+  say(w, "spring: stretch = %s.x - z[%d], k = %s", tip, i, k);
+}
+
+static void write_plane_brake(writer *w, const load *l, const char *tip) {
+  const char *limit = quantity(w, 4 * l->strength, FORCE);
+  if (w->how.energies)
+    say(w, "dissipation %s*norm(%s')", limit, tip);
+  else
+    say(w, "friction: slip = %s', limit = %s", tip, limit);
+}
+
+static void write_belt(writer *w, const load *l, const char *tip) {
+  const char *slip = qd_format(w->arena, "%s'.x - %s", tip, quantity(w, l->shape, SPEED));
+  const char *limit = quantity(w, 4 * l->strength, FORCE);
+  if (l->kind == STRIBECK)
+    say(w, "friction: slip = %s, limit = %s*(1 + exp(-((%s)/%s)^2))/2, limit_s = %s", slip, limit, slip,
+        quantity(w, 0.3, SPEED), limit);
+  else if (w->how.energies)
+    say(w, "force: on = %s.x, value = -%s*sign(%s)", tip, limit, slip);
+  else
+    say(w, "friction: slip = %s, limit = %s", slip, limit);
+}
+
+static void write_root_drag(writer *w, const load *l, const char *tip) {
+  const char *power = quantity(w, l->strength, POWERS(2, 1, -3)), *speed = quantity(w, 1, SPEED);
+  if (w->how.energies)
+    say(w, "dissipation %s*(norm(%s')/%s)^1.5/1.5", power, tip, speed);
+  else
+    say(w, "drag: on = %s, c = %s/%s^1.5, n = 0.5", tip, power, speed);
+}
+
+static void write_buoyancy(writer *w, const load *l) {
+  const char *volume = quantity(w, l->strength / 4, POWERS(3, 0, 0)),
+             *density = quantity(w, 1, POWERS(-3, 1, 0));
+  if (w->how.energies) {
+    say(w, "potential %s*%s*dot(g, b[%d])", volume, density, l->on);
+    say(w, "kinetic %g*%s*%s*dot(b[%d]', b[%d]')/2", l->shape, volume, density, l->on, l->on);
+  } else {
+    say(w, "buoyancy: on = b[%d], volume = %s, fluid_density = %s, added_mass_ratio = %g", l->on, volume,
+        density, l->shape);
+  }
+}
+
+static void write_shaking_floor(writer *w, const load *l, const char *tip) {
+  say(w, "contact: gap = %s + %s*sin(%s*t), restitution = %g", gap(w, l, tip), quantity(w, 0.03, LENGTH),
+      quantity(w, 8 * l->strength, RATE), l->shape / 2);
+}
+
+static void write_relay(writer *w, int i, const load *l, const char *tip) {
+  say(w, "state z[%d] = 0", i);
+  say(w, "event: when = %s < 0 then z[%d] = 1", gap(w, l, tip), i);
+  say(w, "event: when = %s > %s then z[%d] = 0", gap(w, l, tip), quantity(w, 0.04, LENGTH), i);
+  say(w, "force: on = %s.y, value = z[%d]*%s", tip, i, quantity(w, 25 * l->strength, FORCE));
+}
+
 void write_load(writer *w, int i) {
   const load *l = &w->m->loads[i];
   const char *tip = qd_format(w->arena, "p[%d]", l->on);
@@ -98,6 +164,15 @@ void write_load(writer *w, int i) {
   case BRAKE: write_brake(w, l, tip); break;
   case FLOOR:
   case ROUGH_FLOOR: write_floor(w, l, tip); break;
+  case MAXWELL:
+  case JENKINS: write_series(w, i, l, tip); break;
+  case PLANE_BRAKE: write_plane_brake(w, l, tip); break;
+  case BELT:
+  case STRIBECK: write_belt(w, l, tip); break;
+  case ROOT_DRAG: write_root_drag(w, l, tip); break;
+  case BUOYANCY: write_buoyancy(w, l); break;
+  case SHAKING_FLOOR: write_shaking_floor(w, l, tip); break;
+  case RELAY: write_relay(w, i, l, tip); break;
   default: write_tie(w, l, tip);
   }
 }

@@ -54,17 +54,20 @@ static void survey(qd_arena *arena, mechanism *m) {
 }
 
 mechanism random_mechanism(qd_arena *arena, uint64_t seed) {
+  int most_rare = seed < FIRST_RARE_SEED ? 0 : MAX_LOADS - MAX_COMMON_LOADS;
   mechanism m = {.size = pick(&seed, 3) ? 2 : 3};
   m.n_links = 1 + pick(&seed, MAX_LINKS);
   bool at_rest = pick(&seed, 3) == 0;
   for (int i = 0; i < m.n_links; i++) m.links[i] = random_link(&seed, i, m.size, at_rest);
   survey(arena, &m);
-  m.n_loads = pick(&seed, MAX_LOADS + 1);
+  m.n_loads = pick(&seed, MAX_COMMON_LOADS + 1);
   for (int i = 0; i < m.n_loads; i++) m.loads[i] = random_load(&seed, &m, pick(&seed, TIE));
   // A tie needs a start that it allows, and freedom left to move.
   if (at_rest && m.n_loads > 0 && m.links[m.n_links - 1].parent != GROUND) {
     m.loads[0].kind = TIE;
     m.loads[0].on = m.n_links - 1;
   }
+  for (int left = most_rare ? 1 + pick(&seed, most_rare) : 0; left > 0; left--)
+    m.loads[m.n_loads++] = random_load(&seed, &m, MAXWELL + pick(&seed, N_LOAD_KINDS - MAXWELL));
   return m;
 }

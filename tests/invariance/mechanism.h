@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { MAX_LINKS = 3, MAX_LOADS = 5, GROUND = -1 };
+enum { MAX_LINKS = 3, MAX_COMMON_LOADS = 5, MAX_LOADS = 7, GROUND = -1 };
 
 typedef enum {
   PENDULUM, // a particle at a fixed distance from its parent
@@ -38,6 +38,16 @@ typedef enum {
   FLOOR,
   ROUGH_FLOOR,
   TIE, // a rigid bar to the ground, which closes a loop
+  // The rarer kinds follow.
+  MAXWELL,     // a spring in series with a damper
+  JENKINS,     // a spring in series with a massless slider
+  PLANE_BRAKE, // dry friction against any motion of the tip
+  BELT,
+  STRIBECK, // a limit that falls with the speed
+  ROOT_DRAG,
+  BUOYANCY,
+  SHAKING_FLOOR,
+  RELAY, // events switch a force on and off as the tip passes two levels
   N_LOAD_KINDS
 } load_kind;
 
@@ -87,6 +97,7 @@ typedef struct {
   const char *setting; // or NULL
 } run_options;
 
+enum { FIRST_RARE_SEED = 1000 }; // from which on a mechanism has loads of the rarer kinds too
 mechanism random_mechanism(qd_arena *arena, uint64_t seed);
 // The param `weight`, 1 as written, multiplies gravity.
 model_text write_model(qd_arena *arena, const mechanism *m, wording how);
