@@ -157,7 +157,7 @@ void qd_count_walk(qd_builder *b, qd_expr e, qd_span span); // the effort of vis
 void qd_collect_families(qd_builder *b, const qd_statement *statements, bool broken);
 void qd_mark_broken(qd_builder *b, const char *family);
 // Much quicker than printf, which would be most of the cost of a look-up.
-void qd_put_integer(qd_text *text, const char *before, int number);
+void qd_put_integer(qd_text *text, char before, int number);
 // "q[2]", until the next call. NULL if an index is wrong.
 const char *qd_spell(qd_builder *b, const qd_syntax *name, const qd_value *indices, int count);
 void qd_declare(qd_builder *b, qd_item *item, const char *name);

@@ -75,6 +75,12 @@ bool qd_settled_value(qd_builder *b, qd_expr e, double *value) {
 
 bool qd_whole_number(qd_builder *b, const qd_value *value, const char *what, int *number) {
   static const double largest = 1e9, rounding = 1e-12;
+  const qd_constant *constant = value->type == QD_NUMBER ? qd_constant_of(b->graph, value->at[0]) : NULL;
+  if (constant && constant->denominator == 1 && fabs(constant->value) <= largest &&
+      qd_dim_is_none(value->measure.dim)) {
+    *number = (int)constant->numerator; // nearly every index
+    return true;
+  }
   if (!qd_check_type(b, value, QD_SCALAR, what) || !qd_check_uses(b, value, QD_CONSTANTS, what) ||
       !qd_check_measure(b, value, qd_pure, what))
     return false;

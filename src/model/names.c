@@ -33,13 +33,12 @@ void qd_collect_families(qd_builder *b, const qd_statement *statements, bool bro
 
 void qd_mark_broken(qd_builder *b, const char *family) { find_family(b, family)->broken = true; }
 
-void qd_put_integer(qd_text *text, const char *before, int number) {
-  char digits[16], *start = digits + sizeof digits;
-  for (int rest = abs(number); rest > 0 || start == digits + sizeof digits; rest /= 10)
-    *--start = (char)('0' + rest % 10);
+void qd_put_integer(qd_text *text, char before, int number) {
+  char digits[16], *end = digits + sizeof digits, *start = end;
+  for (int rest = abs(number); rest > 0 || start == end; rest /= 10) *--start = (char)('0' + rest % 10);
   if (number < 0) *--start = '-';
-  qd_text_put(text, before);
-  qd_text_append(text, start, (size_t)(digits + sizeof digits - start));
+  *--start = before;
+  qd_text_append(text, start, (size_t)(end - start));
 }
 
 const char *qd_spell(qd_builder *b, const qd_syntax *name, const qd_value *indices, int count) {
@@ -50,9 +49,9 @@ const char *qd_spell(qd_builder *b, const qd_syntax *name, const qd_value *indic
   for (int i = 0; i < count; i++) {
     int index = 0;
     if (!qd_whole_number(b, &indices[i], "index", &index)) return NULL;
-    qd_put_integer(&b->spelling, i == 0 ? "[" : ",", index);
+    qd_put_integer(&b->spelling, i == 0 ? '[' : ',', index);
   }
-  qd_text_put(&b->spelling, "]");
+  qd_text_append(&b->spelling, "]", 1);
   return qd_text_string(&b->spelling);
 }
 

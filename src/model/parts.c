@@ -13,11 +13,13 @@ static const char *label_of(qd_builder *b, const qd_item *item) {
   qd_text *label = &b->spelling;
   label->length = 0;
   qd_text_put(label, qd_words[item->statement->word]);
-  qd_put_integer(label, " (line ", item->statement->line);
+  qd_text_put(label, " (line");
+  qd_put_integer(label, ' ', item->statement->line);
   while (count-- > 0) {
     qd_text_put(label, ", ");
     qd_text_put(label, counters[count]->name);
-    qd_put_integer(label, " = ", counters[count]->value);
+    qd_text_put(label, " =");
+    qd_put_integer(label, ' ', counters[count]->value);
   }
   qd_text_put(label, ")");
   return qd_copy(b->model->arena, label->bytes, label->length);
