@@ -17,11 +17,11 @@ const RAISED: Record<string, string> = {
 const raise = (digits: string): string => digits.replace(/./g, (digit) => RAISED[digit] ?? "");
 const withMinus = (text: string): string => text.replace("-", "−");
 
-/** To so many significant digits, less any trailing zeros. */
-export function formatNumber(value: number, digits = 4): string {
+/** To so many significant digits, less any trailing zeros. `size` decides whether it takes a power of ten. */
+export function formatNumber(value: number, digits = 4, size = Math.abs(value)): string {
   const rounded = Number(value.toPrecision(digits));
   if (rounded === 0) return "0";
-  if (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e6) return withMinus(String(rounded));
+  if (size >= 1e-3 && size < 1e6 && Math.abs(rounded) >= 1e-6) return withMinus(String(rounded));
   const [mantissa, exponent] = rounded.toExponential().split("e");
   const power = `10${raise(exponent)}`;
   return withMinus(mantissa === "1" ? power : `${mantissa}×${power}`);
@@ -30,7 +30,7 @@ export function formatNumber(value: number, digits = 4): string {
 /** To the decimal place that suits values up to `size`, so that a changing number stays still. */
 export function formatLike(value: number, size: number, digits = 4): string {
   if (Math.abs(value) <= size * 10 ** -(digits + 1)) value = 0;
-  if (!(size >= 1e-3 && size < 1e6)) return formatNumber(value, digits);
+  if (!(size >= 1e-3 && size < 1e6)) return formatNumber(value, digits - 1, size);
   const text = value.toFixed(Math.max(0, digits - 1 - Math.floor(Math.log10(size))));
   return withMinus(Number(text) === 0 ? text.replace("-", "") : text);
 }

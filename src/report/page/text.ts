@@ -51,6 +51,10 @@ export function heading(report: Report): HTMLElement {
   );
 }
 
+/** Messages quote the model between backticks. */
+const withCode = (text: string): Child[] =>
+  text.split("`").map((piece, i) => (i % 2 ? html("code", {}, piece) : piece));
+
 export function messages(report: Report): HTMLElement {
   const items = report.messages.map(({ error, line, text, hint }) =>
     html(
@@ -58,8 +62,8 @@ export function messages(report: Report): HTMLElement {
       { class: error ? "error" : "warning" },
       html("strong", {}, error ? "Error" : "Warning"),
       line > 0 && html("a", { href: `#line-${line}` }, `line ${line}`),
-      html("span", {}, text),
-      hint && html("span", { class: "hint" }, hint),
+      html("span", {}, ...withCode(text)),
+      hint && html("span", { class: "hint" }, ...withCode(hint)),
     ),
   );
   return html("ul", { class: "messages", "aria-label": "Messages" }, ...items);

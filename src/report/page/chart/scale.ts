@@ -36,7 +36,7 @@ export class Scale {
     const digits = Math.min(15, 2 + Math.max(0, Math.ceil(Math.log10(size / step))));
     return indices(Math.floor(this.range[1] / step) - first + 1).map((i) => {
       const value = this.log ? 10 ** ((first + i) * step) : (first + i) * step;
-      return { value, label: formatNumber(value, digits) };
+      return { value, label: formatNumber(value, digits, this.log ? value : size) };
     });
   }
 }

@@ -120,12 +120,12 @@ export function fitCamera(viewpoint: Viewpoint, view: Bounds, least: number, siz
   const height = Math.abs(dot(sides, viewpoint.vertical ?? Y));
   const across = Math.sqrt(Math.max(0, dot(sides, sides) - height ** 2));
   const extents = viewpoint.vertical ? [0.85 * across, Math.hypot(height, 0.45 * across)] : sides;
-  const room = [size[0] - 64, size[1] - 84]; // the scale and the axes are below
+  const room = [size[0] - 64, size[1] - 90]; // the scale and the axes are below
   const scale = Math.min(...room.map((pixels, k) => pixels / Math.max(extents[k], least)));
   return new Camera(
     viewpoint,
     scale,
     [middle(view[0]), middle(view[1]), middle(view[2])],
-    [size[0] / 2, size[1] / 2 - 12, 0],
+    [size[0] / 2, size[1] / 2 - 14, 0],
   );
 }

@@ -179,10 +179,10 @@ function floorProp(viewpoint: Viewpoint, survey: Survey, view: Bounds): Prop {
 /** The fixed axes, in the bottom right corner. */
 export function drawAxes(pen: Pen, [right, bottom]: [number, number]): void {
   const spatial = !!pen.camera.viewpoint.vertical;
-  const origin: Vec = [right - 44, bottom - (spatial ? 36 : 14), 0];
+  const origin: Vec = [right - 44, bottom - (spatial ? 36 : 9), 0];
   [X, Y, Z].slice(0, spatial ? 3 : 2).forEach((axis, k) => {
     const direction = flat(pen.camera.direction(axis));
-    const tip = add(origin, direction, 22);
+    const tip = add(origin, direction, 18);
     pen.line([origin, tip], "measure");
     pen.label("xyz"[k], tip, {
       fixed: !spatial,
