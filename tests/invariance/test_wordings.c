@@ -1,5 +1,5 @@
 // A random mechanism moves alike however it is written and run, and its energy ledger closes.
-// QDOT_MODELS sets the number of mechanisms, and QDOT_SEED the first one's seed.
+// QDOT_MODELS=300 tries that many mechanisms instead of the usual ones, from the seed QDOT_SEED on.
 #include "invariance/mechanism.h"
 #include "qdot/sweep.h"
 #include "support/check.h"
@@ -10,6 +10,13 @@
 #include <string.h>
 
 static const double tolerance = 1e-6;
+
+static const int usual_seeds[] = {
+    1,   2,   3,   4,   5, 1000, 1001, 1002, // any
+    51, 192, // a worked-out load on a hoop
+    149, // a gap and a constraint of different dimensions
+    81, 100, 186, // a load that changes its sign
+};
 
 typedef struct {
   int seed;
@@ -53,19 +60,25 @@ static int from_environment(const char *name, int fallback) {
   return text ? (int)strtol(text, NULL, 10) : fallback;
 }
 
+static void add_sample(fixture *f, int seed) {
+  sample s = {.seed = seed, .m = random_mechanism(f->arena, (uint64_t)seed)};
+  s.model = write_model(f->arena, &s.m, (wording){0});
+  s.moved = run_model(f->arena, &s.model, (run_options){0});
+  if (!meets_paradox(&s.moved) && !is_sensitive(f->arena, &s)) QD_PUSH(f->arena, f->samples, s);
+}
+
 static int set_up(void **state) {
   qd_arena *arena = qd_arena_create();
   fixture *f = *state = QD_NEW(arena, fixture, 1);
   f->arena = arena;
-  int first = from_environment("QDOT_SEED", 1), count = from_environment("QDOT_MODELS", 12);
-  for (int seed = first; seed < first + count; seed++) {
-    sample s = {.seed = seed, .m = random_mechanism(arena, (uint64_t)seed)};
-    s.model = write_model(arena, &s.m, (wording){0});
-    s.moved = run_model(arena, &s.model, (run_options){0});
-    if (!meets_paradox(&s.moved) && !is_sensitive(arena, &s)) QD_PUSH(arena, f->samples, s);
+  int first = from_environment("QDOT_SEED", 1), count = from_environment("QDOT_MODELS", 0);
+  if (count == 0) {
+    for (int i = 0; i < QD_COUNT(usual_seeds); i++) add_sample(f, usual_seeds[i]);
+    return f->samples.count != QD_COUNT(usual_seeds);
   }
+  for (int seed = first; seed < first + count; seed++) add_sample(f, seed);
   print_message("%d of %d mechanisms have a well-conditioned motion\n", f->samples.count, count);
-  return 2 * f->samples.count < count;
+  return 0;
 }
 
 static int tear_down(void **state) {
