@@ -12,10 +12,10 @@
 static const double tolerance = 1e-6;
 
 static const int usual_seeds[] = {
-    1,   2,   3,   4,   5, 1000, 1001, 1002, // any
-    51, 192, // a worked-out load on a hoop
-    149, // a gap and a constraint of different dimensions
-    81, 100, 186, // a load that changes its sign
+    1,   2,   3,   4, 5, 1000, 1001, 1002, // any
+    51,  192,                              // a worked-out load on a hoop
+    149,                                   // a gap and a constraint of different dimensions
+    81,  100, 186,                         // a load that changes its sign
 };
 
 typedef struct {
@@ -89,6 +89,8 @@ static int tear_down(void **state) {
 static void report(fixture *f, const sample *s, const model_text *model, const char *fault) {
   f->n_faults++;
   (void)fprintf(stderr, "# seed %d: %s\n%s\n", s->seed, fault, model->text);
+  if (model != &s->model)
+    (void)fprintf(stderr, "# seed %d: in the plain wording\n%s\n", s->seed, s->model.text);
 }
 
 static void expect_no_faults(fixture *f) {
