@@ -41,11 +41,12 @@ void *qd_grow(qd_arena *arena, void *old, size_t old_count, size_t count, size_t
 void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_t size)
     __attribute__((returns_nonnull));
 
-#define QD_PUSH(arena, list, ...)                                                                    \
-  do {                                                                                               \
-    __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                                    \
-    (list).at = qd_list_reserve((arena), (list).at, (list).count, &(list).capacity, sizeof pushed_); \
-    (list).at[(list).count++] = pushed_;                                                             \
+#define QD_PUSH(arena, list, ...)                                                                      \
+  do {                                                                                                 \
+    __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                                      \
+    if ((list).count >= (list).capacity)                                                               \
+      (list).at = qd_list_reserve((arena), (list).at, (list).count, &(list).capacity, sizeof pushed_); \
+    (list).at[(list).count++] = pushed_;                                                               \
   } while (0)
 
 typedef QD_LIST(int) qd_ints;

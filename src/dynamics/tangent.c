@@ -87,6 +87,12 @@ static void try_row(slip_frame *slip, qd_probe *probe, qd_expr rate, qd_entries 
   slip->n_normals++;
 }
 
+static bool is_spatial(const qd_model *model) {
+  bool found = false;
+  for (int i = 0; i < model->bodies.count; i++) found |= model->bodies.at[i].position.size == 3;
+  return found;
+}
+
 static void flatten(qd_equations *equations, const qd_friction *friction, qd_probe *probe,
                     const qd_entries *gradients) {
   qd_model *model = equations->model;
@@ -98,7 +104,9 @@ static void flatten(qd_equations *equations, const qd_friction *friction, qd_pro
     slip.gradient[k] = gradients[friction->first_row + k];
     force[k] = variables[k] = qd_var(g, QD_FORCE, friction->first_row + k);
   }
-  int own_gap = friction->contact < 0 ? -1 : model->contacts.at[friction->contact].row;
+  // In space, two components are never a whole velocity, even if few freedoms tie the gap's rate to them.
+  bool is_whole = slip.size == 3 || !is_spatial(model);
+  int own_gap = friction->contact < 0 || !is_whole ? -1 : model->contacts.at[friction->contact].row;
   for (int k = 0; k < model->rows.count; k++)
     if (k == own_gap || model->rows.at[k].kind == QD_ROW_CONSTRAINT)
       try_row(&slip, probe, model->rows.at[k].rate, gradients[k]);

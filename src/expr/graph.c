@@ -100,6 +100,7 @@ qd_graph *qd_graph_create(qd_arena *arena) {
 qd_expr qd_ratio(qd_graph *g, int64_t numerator, int64_t denominator) {
   if (denominator == 0 || numerator == INT64_MIN || denominator == INT64_MIN)
     return constant(g, (qd_constant){.value = (double)numerator / (double)denominator});
+  if (denominator == 1) return constant(g, (qd_constant){(double)numerator, numerator, 1});
   int64_t divisor = denominator;
   for (int64_t rest = numerator; rest != 0;) {
     int64_t next = divisor % rest;

@@ -67,6 +67,16 @@ qdot_status qd_fail_jam(qdot_sim *sim, int row) {
   return QDOT_NO_SOLUTION;
 }
 
+qdot_status qd_fail_discontinuous(qdot_sim *sim, int row) {
+  const qd_part *part = &sim->model->parts.at[sim->model->rows.at[row].part];
+  qd_error(sim->messages, part->span,
+           "%s cannot be followed past %s: as it is written, it jumps or is infinite there", part->label,
+           qd_when(sim).text);
+  qd_hint(sim->messages,
+          "write it without tan, atan2 or a division: sin(a)*cos(b) = k*cos(a)*sin(b) for tan(a) = k*tan(b)");
+  return QDOT_NO_SOLUTION;
+}
+
 static qdot_status fail_undefined(qdot_sim *sim, int index) {
   const qd_input *input = variable_of(sim, index);
   qd_error(sim->messages, input ? input->span : QD_NOWHERE, "the rate of %s is undefined or infinite at %s",
@@ -172,4 +182,14 @@ void qd_warn_of_heat(qdot_sim *sim) {
   qd_warning(sim->messages, sim->model->terms.at[sim->program->heat_terms.at[worst]].span,
              "this dissipation feeds energy in by %s", qd_when(sim).text);
   qd_hint(sim->messages, "to resist motion both ways, take the speed through abs(), as in c*abs(x')^3/3");
+}
+
+void qd_warn_of_gain(qdot_sim *sim, int contact) {
+  if (sim->warned_of_gain) return;
+  sim->warned_of_gain = true;
+  const qd_part *part = &sim->model->parts.at[sim->model->contacts.at[contact].part];
+  qd_warning(sim->messages, part->span, "the impact of %s at %s gains energy", part->label,
+             qd_when(sim).text);
+  qd_hint(sim->messages, "Newton's law of restitution can do so where friction or other contacts take part; "
+                         "lower the restitution");
 }

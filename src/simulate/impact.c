@@ -65,16 +65,18 @@ static void pose(qdot_sim *sim) {
 }
 
 // Each impulse works through the mean of the velocities before and after.
-static void book_energy(qdot_sim *sim, double energy_before) {
+static void book_energy(qdot_sim *sim, double energy_before, int struck) {
   const qd_solver *solver = sim->solver;
-  double heat = 0;
+  double heat = 0, turnover = 0;
   for (int k = 0; k < sim->program->n_rows; k++) {
     double mean = (sim->rate_before[k] + solver->rows[k].rate) / 2;
     const qd_row *row = &sim->model->rows.at[k];
     if (sim->impulse[k] != 0)
       qd_book(sim, QD_INTEGRAL_WORK, row->part, sim->impulse[k] * (mean - solver->rows[k].drift));
     heat -= sim->impulse[k] * mean;
+    turnover += fabs(sim->impulse[k] * sim->rate_before[k]);
   }
+  if (struck >= 0 && sim->contacts[struck].is_hit && heat < -1e-6 * turnover) qd_warn_of_gain(sim, struck);
   qd_book(sim, QD_INTEGRAL_DISSIPATED, -1, heat);
   if (sim->program->is_driven)
     qd_book(sim, QD_INTEGRAL_SUPPLIED, -1, qd_energy_here(sim) - energy_before + heat);
@@ -138,7 +140,7 @@ qdot_status qd_impact(qdot_sim *sim, bool *happened) {
   QD_TRY(status);
   qd_solver_move(sim->solver, sim->info.t, sim->y);
   qd_solver_run(sim->solver, QD_K_ROWS);
-  book_energy(sim, energy_before);
+  book_energy(sim, energy_before, struck);
   clean_up(sim);
   leave_impulsive(sim->solver);
   sim->has_jumped = true;

@@ -75,3 +75,39 @@ bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations) {
   changed |= qd_project_massless(sim, t, y, iterations);
   return changed;
 }
+
+// The length of a change, or with no `from` of a state, in the metric of the inertia.
+static double length_of(const qdot_sim *sim, const double *from, const double *to) {
+  double sum = 0;
+  for (int j = 0; j < sim->program->n; j++) {
+    double part = sim->weights[j] * (to[j] - (from ? from[j] : 0));
+    sum += part * part;
+  }
+  return sqrt(sum);
+}
+
+qdot_status qd_check_projection(qdot_sim *sim) {
+  int n = sim->program->n;
+  const double *stepped = sim->stepper->y, *scale = sim->stepper->scale;
+  double share = fmax(1e-3, 1e3 * sim->options.tolerance), step = sim->solver->last_step;
+  double reach = length_of(sim, NULL, scale), speed = length_of(sim, NULL, scale + n);
+  // From rest, rounding is all there is to compare with.
+  bool has_jumped = length_of(sim, stepped, sim->y) >
+                        share * (reach + speed * step) + 1e-12 * sim->busiest_force * step * step ||
+                    length_of(sim, stepped + n, sim->y + n) >
+                        share * speed + 1e-12 * (sim->busiest_force * step + reach / sim->time_scale);
+  if (!has_jumped || speed == 0) return QDOT_OK;
+  qd_solver *solver = sim->solver;
+  if (qd_solver_solve(solver, sim->info.t, stepped)) qd_solver_run(solver, QD_K_SIZES);
+  qd_solver_run(solver, QD_K_ROWS);
+  int worst = 0;
+  double most = -1;
+  for (int k = 0; k < sim->program->n_rows; k++) {
+    double error = fmax(fabs(solver->rows[k].position) / solver->row_sizes[k].position,
+                        fabs(solver->rows[k].rate) / solver->row_sizes[k].rate);
+    if (solver->held[k] == 0 || !(error > most)) continue;
+    most = error;
+    worst = k;
+  }
+  return qd_fail_discontinuous(sim, worst);
+}

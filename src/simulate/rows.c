@@ -154,6 +154,12 @@ static void watch_excess(qdot_sim *sim, int watch) {
   if (!sim->any_forces_will_do || sim->watch[watch] < 0) sim->bounds[watch].high = 0;
 }
 
+// A row that is free but not driven anywhere gathers this much speed in a step, from rounding alone.
+static double idle_speed(const qdot_sim *sim, int row) {
+  double size = qd_row_sizes_of(sim, row).accel;
+  return fabs(sim->solver->rows[row].accel) > 1e-6 * size ? 0 : QD_ROUNDING * size * sim->solver->last_step;
+}
+
 static void bound_friction(qdot_sim *sim, int i) {
   const qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
@@ -169,10 +175,12 @@ static void bound_friction(qdot_sim *sim, int i) {
     keep_at_zero(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP),
                  size.rate + 1e-3 * size.accel * sim->time_scale);
   if (state->mode != QD_FRICTION_SLIDING) return;
-  if (!is_plane)
+  if (!is_plane) {
     *(state->direction > 0 ? &bounds[QD_WATCH_SLIP].low : &bounds[QD_WATCH_SLIP].high) = 0;
-  else if (state->is_at_rest)
+    if (state->is_at_rest) bounds[QD_WATCH_SLIP].allowance = idle_speed(sim, slip->row[0]);
+  } else if (state->is_at_rest) {
     bounds[QD_WATCH_SLIP].low = -2 * qd_slip_resolution(sim, i);
+  }
 }
 
 // On curved constraints a force drifts within a step, which must not count as its passing a limit.
@@ -191,6 +199,9 @@ void qd_rows_bound(qdot_sim *sim) {
     qd_bounds *bounds = &sim->bounds[qd_contact_watch(sim, c, 0)];
     qd_row_sizes size = qd_row_sizes_of(sim, sim->model->contacts.at[c].row);
     if (state->mode == QD_CONTACT_OPEN) bounds[QD_WATCH_GAP].low = 0;
+    if (state->mode == QD_CONTACT_OPEN && state->is_touching)
+      bounds[QD_WATCH_GAP].allowance =
+          idle_speed(sim, sim->model->contacts.at[c].row) * sim->solver->last_step;
     if (state->mode == QD_CONTACT_CLOSED) bounds[QD_WATCH_NORMAL].low = 0;
     if (state->mode == QD_CONTACT_SLACK) watch_excess(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));
     allow_for_drift(sim, qd_contact_watch(sim, c, QD_WATCH_NORMAL));

@@ -218,11 +218,11 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
   }
   if (is_start) QD_TRY(check_determined(sim));
   QD_TRY(qd_rank_fix(sim));
+  qd_solver_run(sim->solver, QD_K_ROWS);
   set_bounds(sim);
   sim->next_clock = qd_events_next_clock(sim);
   sim->longest_step = INFINITY;
   if (sim->has_plane_slips) {
-    qd_solver_run(sim->solver, QD_K_ROWS);
     qd_rows_follow_planes(sim);
     clear_fired_rows(sim);
   }
@@ -262,6 +262,7 @@ qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle) {
 
   qd_vec_copy(sim->program->n_y, sim->stepper->y, sim->y);
   if (qd_project_state(sim, sim->info.t, sim->y, 1)) {
+    QD_TRY(qd_check_projection(sim));
     qd_stepper_correct(sim->stepper, sim->y);
     if (sim->watched.count > 0) qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch);
   }

@@ -166,7 +166,7 @@ static void reset(qdot_sim *sim, double t) {
   sim->rank = (qd_rank_state){0};
   sim->seed = 1;
   sim->has_jumped = true;
-  sim->is_redundant = sim->warned_of_redundancy = sim->warned_of_heat = false;
+  sim->is_redundant = sim->warned_of_redundancy = sim->warned_of_heat = sim->warned_of_gain = false;
   qd_vec_zero(program->n_y, sim->y);
   qd_vec_zero(program->n_y, sim->stepper->scale);
   memset(sim->frictions, 0, sim->model->frictions.count * sizeof *sim->frictions);
@@ -214,6 +214,8 @@ static qdot_status settle_and_restart(qdot_sim *sim) {
 static qdot_status end_stretch(qdot_sim *sim) {
   bool must_settle =
       sim->end_kind == QD_END_SWITCH || sim->next_clock <= sim->info.t + qd_time_resolution(sim->info.t);
+  // A condition may be met exactly at the end, where no step shows it crossing.
+  must_settle |= sim->info.t == sim->horizon && sim->program->kernels[QD_K_CONDITIONS];
   if (must_settle)
     qd_stepper_interpolate(sim->stepper, sim->info.t, sim->y);
   else

@@ -142,7 +142,7 @@ typedef struct qdot_sim {
   bool has_plane_stop;     // a plane slip has, at this instant
   bool has_jumped;         // the state has, at this instant
   bool has_plane_slips, has_regular_inertia, is_redundant;
-  bool warned_of_redundancy, warned_of_heat;
+  bool warned_of_redundancy, warned_of_heat, warned_of_gain;
   qd_chatter_state chatter;
   int last_fired; // a watch
   uint64_t seed;
@@ -260,6 +260,9 @@ bool qd_project_massless(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_positions(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_velocities(qdot_sim *sim, double t, double *y, int iterations);
 
+// After a step, from the stepper's state to y: a correction far beyond the tolerance ends the run.
+qdot_status qd_check_projection(qdot_sim *sim);
+
 // x + change, or exactly 0 where the two cancel.
 static inline double qd_corrected(double x, double change) {
   return fabs(x + change) <= 1e-12 * fabs(change) ? 0 : x + change;
@@ -293,9 +296,11 @@ qdot_status qd_fail_to_solve(qdot_sim *sim);
 qdot_status qd_fail_to_step(qdot_sim *sim, qd_step_result result);
 qdot_status qd_fail_paradox(qdot_sim *sim, int part);
 qdot_status qd_fail_jam(qdot_sim *sim, int row);
+qdot_status qd_fail_discontinuous(qdot_sim *sim, int row);
 qdot_status qd_fail_chatter(qdot_sim *sim, int watch);
 qdot_status qd_fail_undetermined(qdot_sim *sim, int coordinate);
 void qd_warn_of_redundancy(qdot_sim *sim);
+void qd_warn_of_gain(qdot_sim *sim, int contact);
 void qd_warn_of_heat(qdot_sim *sim);
 
 // "t = 1.25 s", for a message.
