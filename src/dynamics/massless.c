@@ -43,6 +43,13 @@ static const double *derivative(const qd_dense *d, int offset) {
   return d->solver->outputs[QD_K_MASSLESS] + offset;
 }
 
+// z.r, where r may be undefined in the coordinates that z does not move.
+static double along(int n, const double *z, const double *r) {
+  double sum = 0;
+  for (int j = 0; j < n; j++) sum += z[j] != 0 ? z[j] * r[j] : 0;
+  return sum;
+}
+
 // Factors z.A z, and writes the directions along which it vanishes. Returns their number.
 static int factor(struct qd_massless *m, balance *b, const double *a, double *left_over) {
   int n = m->n, k = b->count;
@@ -50,11 +57,11 @@ static int factor(struct qd_massless *m, balance *b, const double *a, double *le
   for (int q = 0; q < k; q++) {
     const double *z = QD_ROW(b->directions, q, n);
     for (int i = 0; i < n; i++) {
-      m->row[i] = qd_vec_dot(n, QD_ROW(a, i, n), z);
+      m->row[i] = along(n, z, QD_ROW(a, i, n));
       for (int j = 0; j < n && z[i] != 0; j++)
         largest_term = fmax(largest_term, fabs(z[i] * a[i * n + j] * z[j]));
     }
-    for (int p = 0; p < k; p++) m->matrix[p * k + q] = qd_vec_dot(n, QD_ROW(b->directions, p, n), m->row);
+    for (int p = 0; p < k; p++) m->matrix[p * k + q] = along(n, QD_ROW(b->directions, p, n), m->row);
   }
   b->rank = qd_orthogonal_factor(b->factors, k, k, m->matrix, 1e-13 * largest_term);
   qd_orthogonal_null(b->factors, m->matrix);
@@ -70,7 +77,7 @@ static int factor(struct qd_massless *m, balance *b, const double *a, double *le
 // Adds to x what cancels r along the balance's directions, and returns that change relative to the result.
 static double cancel(struct qd_massless *m, const balance *b, const double *r, double *x) {
   if (b->rank == 0) return 0;
-  for (int p = 0; p < b->count; p++) m->weights[p] = -qd_vec_dot(m->n, QD_ROW(b->directions, p, m->n), r);
+  for (int p = 0; p < b->count; p++) m->weights[p] = -along(m->n, QD_ROW(b->directions, p, m->n), r);
   qd_orthogonal_solve(b->factors, m->weights, m->weights);
   qd_vec_zero(m->n, m->step);
   for (int p = 0; p < b->count; p++) qd_vec_add(m->n, m->weights[p], QD_ROW(b->directions, p, m->n), m->step);

@@ -122,6 +122,7 @@ typedef struct qdot_program {
   qd_slip *slips;       // [frictions]
   bool *watch_moves;    // [watches] it can change within a step
   bool *row_is_bound;   // [rows] a constraint, and so always held
+  bool *is_in_row;      // [n] the coordinate takes part in some row
   bool *row_is_pin;     // [rows] it involves one coordinate
   double *typical_size; // [n] coordinates that differ by this are alike to the dense solver
   double *ordinary;     // [n_y] a state near the start that is unlikely to be singular; NULL if no row can be

@@ -127,6 +127,15 @@ static void mark_switches(qd_system *s) {
   }
 }
 
+static void mark_coordinates(qd_system *s) {
+  s->program->is_in_row = QD_NEW(s->arena, bool, s->n);
+  qd_exprs walk = qd_walk(s->g, s->arena, s->rate, s->n_rows, QD_BIT(QD_VELOCITY));
+  for (int at = 0; at < walk.count; at++) {
+    qd_node node = qd_node_of(s->g, walk.at[at]);
+    if (node.op == QD_OP_VAR) s->program->is_in_row[node.index] = true;
+  }
+}
+
 static void output_rows(qd_system *s) {
   qd_graph *g = s->g;
   enum {
@@ -173,5 +182,6 @@ void qd_system_form_rows(qd_system *s) {
   form_problem(s);
   form_watches(s);
   mark_switches(s);
+  mark_coordinates(s);
   output_rows(s);
 }

@@ -150,6 +150,25 @@ bool qd_solver_rate(void *context, double t, const double *y, double *rate) {
   return true;
 }
 
+// Held rows spread the rounding of the largest force over their coordinates, and over the work that is done.
+static void spread_noise(const qd_solver *solver, double *noise) {
+  const qdot_program *program = solver->program;
+  const double *sizes = solver->outputs[QD_K_SIZES], *inertia = sizes + program->sizes.inertia;
+  const double *accel = sizes + program->sizes.rates + program->n, *velocity = solver->y + program->n;
+  if (qd_vec_largest(program->n_rows, solver->held) == 0) return;
+  double busiest = 0, power = 0;
+  for (int j = 0; j < program->n; j++) {
+    power += inertia[j] * accel[j] * fabs(velocity[j]);
+    if (program->is_in_row[j]) busiest = fmax(busiest, accel[j] * sqrt(inertia[j]));
+  }
+  for (int j = 0; j < program->n; j++)
+    if (program->is_in_row[j] && inertia[j] > 0)
+      noise[program->n + j] += 100 * DBL_EPSILON * busiest / sqrt(inertia[j]);
+  for (int i = 0; i < program->integrals.count; i++)
+    if (program->model->integrals.at[program->integrals.at[i]].kind != QD_INTEGRAL_PLAIN)
+      noise[program->first_integral + i] += DBL_EPSILON * power;
+}
+
 // The sizes of the terms show what cancels in each rate. Nudging the state by its last bits shows what the
 // solve magnifies.
 void qd_solver_noise(void *context, double t, const double *y, double *noise) {
@@ -160,6 +179,7 @@ void qd_solver_noise(void *context, double t, const double *y, double *noise) {
   if (!qd_solver_solve(solver, t, y)) return;
   const double *sizes = qd_solver_run(solver, QD_K_SIZES) + program->sizes.rates;
   for (int i = 0; i < program->n_y; i++) noise[i] = DBL_EPSILON * sizes[i];
+  spread_noise(solver, noise);
   qd_vec_copy(program->n_y, solver->rate, solver->exact_rate);
   uint64_t seed = 1;
   for (int nudge = 0; nudge < NUDGES; nudge++) {

@@ -64,6 +64,21 @@ static void pose(qdot_sim *sim) {
   solver->is_impulsive = true;
 }
 
+// What rebounds without an impulse has no mass, and so nothing to rebound with.
+static bool drop_massless_rebounds(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  bool any = false;
+  for (int c = 0; c < sim->model->contacts.count && sim->program->kernels[QD_K_MASSLESS]; c++) {
+    int row = sim->model->contacts.at[c].row;
+    if (sim->contacts[c].mode != QD_CONTACT_CLOSED ||
+        solver->force[row] > 1e-9 * qd_row_sizes_of(sim, row).force)
+      continue;
+    solver->bias[row] = QD_HUGE * sim->rate_before[row];
+    any = true;
+  }
+  return any;
+}
+
 // Each impulse works through the mean of the velocities before and after.
 static void book_energy(qdot_sim *sim, double energy_before, int struck) {
   const qd_solver *solver = sim->solver;
@@ -135,6 +150,7 @@ qdot_status qd_impact(qdot_sim *sim, bool *happened) {
   double energy_before = qd_energy_here(sim);
   pose(sim);
   qdot_status status = qd_modes_decide(sim);
+  if (status == QDOT_OK && drop_massless_rebounds(sim)) status = qd_modes_decide(sim);
   if (status == QDOT_OK) apply(sim);
   leave_impulsive(sim->solver);
   QD_TRY(status);

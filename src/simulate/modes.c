@@ -39,10 +39,13 @@ double qd_rate_resolution(const qdot_sim *sim, int row) {
 
 double qd_slip_resolution(const qdot_sim *sim, int friction) {
   const qd_slip *slip = &sim->program->slips[friction];
-  double size = 0;
-  for (int k = 0; k < slip->count; k++) size = fmax(size, sim->solver->row_sizes[slip->row[k]].rate);
-  if (slip->count > 1) return 10 * sim->options.tolerance * fmax(size, sim->frictions[friction].top_speed);
-  return qd_rate_resolution(sim, slip->row[0]);
+  double size = 0, resolution = 0;
+  for (int k = 0; k < slip->count; k++) {
+    size = fmax(size, sim->solver->row_sizes[slip->row[k]].rate);
+    resolution = fmax(resolution, qd_rate_resolution(sim, slip->row[k]));
+  }
+  return resolution +
+         (slip->count > 1 ? 10 * sim->options.tolerance * fmax(size, sim->frictions[friction].top_speed) : 0);
 }
 
 bool qd_friction_acts(const qdot_sim *sim, int friction) {
@@ -188,12 +191,18 @@ static bool is_saturated(const slip_view *view) {
 static change judge_friction(const qdot_sim *sim, int i) {
   const qd_friction_state *state = &sim->frictions[i];
   const qd_solver *solver = sim->solver;
-  if (state->mode == QD_FRICTION_OFF || !state->is_at_rest) return NO_CHANGE;
+  if (state->mode == QD_FRICTION_OFF || (!state->is_at_rest && !has_massless(sim))) return NO_CHANGE;
   slip_view view = view_slip(sim, i);
+  if (!state->is_at_rest)
+    return view.speed_onward < -qd_slip_resolution(sim, i) && solver->limits[i].kinetic >= 0 ? STICK
+                                                                                             : NO_CHANGE;
   double limit = solver->limits[i].firm;
   if (state->mode == QD_FRICTION_STUCK) {
     if (view.may_contradict && view.accel > contradictory * view.accel_size) return SLIDE_WITH_ACCEL;
-    return view.force > fmax(limit, 0) + significant * view.force_size ? GIVE_WAY : NO_CHANGE;
+    // A massless slider comes to rest with its force still at the limit, to the accuracy of its balance.
+    return view.force > fmax(limit, 0) + (has_massless(sim) ? 1e-7 : significant) * view.force_size
+               ? GIVE_WAY
+               : NO_CHANGE;
   }
   if (is_saturated(&view))
     return !sim->any_forces_will_do && view.wanted < limit - contradictory * view.force_size ? STICK
@@ -239,7 +248,10 @@ static void set_contact(qdot_sim *sim, int c, bool closed) {
 static void make_change(qdot_sim *sim, int item, change what) {
   int i = item - sim->model->contacts.count;
   if (what == OPEN || what == CLOSE) set_contact(sim, item, what == CLOSE);
-  if (what == STICK) sim->frictions[i].mode = QD_FRICTION_STUCK;
+  if (what == STICK) {
+    sim->frictions[i].mode = QD_FRICTION_STUCK;
+    sim->frictions[i].is_at_rest = true;
+  }
   if (what == GIVE_WAY || what == SLIDE_WITH_ACCEL) {
     start_sliding(sim, i, what == SLIDE_WITH_ACCEL);
     // A force with a finite limit gives no impulse.
@@ -329,6 +341,16 @@ static int part_of(const qdot_sim *sim, int item) {
   return i < 0 ? sim->model->contacts.at[item].part : sim->model->frictions.at[i].part;
 }
 
+// Closed contacts that contradict each other, with nothing left to give way.
+static qdot_status check_crushing(qdot_sim *sim) {
+  for (int c = 0; c < sim->model->contacts.count && sim->is_redundant; c++) {
+    int row = sim->model->contacts.at[c].row;
+    if (may_contradict(sim, row) && sim->solver->rows[row].accel < -1e-3 * qd_row_sizes_of(sim, row).accel)
+      return qd_fail_jam(sim, row);
+  }
+  return QDOT_OK;
+}
+
 // Returns how many laws are broken, and the first of them.
 static int judge_all(qdot_sim *sim, int n_items, int *first) {
   int count = 0;
@@ -366,7 +388,7 @@ qdot_status qd_modes_decide(qdot_sim *sim) {
     if (count == 0 && drop_to_kinetic(sim)) continue;
     if (count == 0) {
       conclude(sim);
-      return QDOT_OK;
+      return check_crushing(sim);
     }
     block_tries = count < fewest ? BLOCK_TRIES : block_tries - 1;
     fewest = count < fewest ? count : fewest;

@@ -37,6 +37,14 @@ static double drift(const qdot_sim *sim, int index) {
                                                                   : 0;
 }
 
+// A variable that has decayed to the error of its integration changes sign at random.
+static double integration_error(const qdot_sim *sim, int index) {
+  qd_node node = qd_node_of(sim->model->graph, sim->program->switches.at[index].argument);
+  qd_place place = sim->program->layout.of[node.kind];
+  if (node.op != QD_OP_VAR || place.bank != QD_IN) return 0;
+  return fmin(sim->options.tolerance, 1e-10) / 10 * sim->stepper->scale[place.offset + (int)node.index];
+}
+
 static bool is_zero(const qdot_sim *sim, int index) {
   return has_sign(&sim->program->switches.at[index]) && fabs(sim->watch[index]) <= resolution(sim, index);
 }
@@ -129,7 +137,7 @@ void qd_pieces_set_touching(qdot_sim *sim, bool on) {
 void qd_pieces_bound(qdot_sim *sim) {
   for (int i = 0; i < sim->program->switches.count; i++) {
     piece_bounds(&sim->program->switches.at[i], *piece(sim, i), &sim->bounds[i].low, &sim->bounds[i].high);
-    sim->bounds[i].allowance = drift(sim, i);
+    sim->bounds[i].allowance = drift(sim, i) + integration_error(sim, i);
   }
 }
 

@@ -19,6 +19,13 @@ void qd_rank_release(qdot_sim *sim) {
   sim->solver->rank_threshold = sim->rank.is_near_singular ? singular_pivot : QD_RANK_THRESHOLD;
 }
 
+// Among the redundant rows. The others can give way.
+static bool has_only_constraints(const qdot_sim *sim) {
+  for (int k = 0; k < sim->program->n_rows; k++)
+    if (sim->solver->dense_report.is_redundant[k] && !sim->program->row_is_bound[k]) return false;
+  return true;
+}
+
 qdot_status qd_rank_fix(qdot_sim *sim) {
   qd_solver *solver = sim->solver;
   const qd_dense_report *report = &solver->dense_report;
@@ -31,8 +38,9 @@ qdot_status qd_rank_fix(qdot_sim *sim) {
   int row = 0;
   qd_solver_run(solver, QD_K_ROWS);
   qd_solver_run(solver, QD_K_SIZES);
-  if (qd_dense_contradiction(solver->dense, &row) > worst_contradiction) return qd_fail_jam(sim, row);
-  if (!sim->rank.is_near_singular) qd_warn_of_redundancy(sim);
+  if (has_only_constraints(sim) && qd_dense_contradiction(solver->dense, &row) > worst_contradiction)
+    return qd_fail_jam(sim, row);
+  sim->rank.since = sim->info.t;
   // Until the pivots' rates are known, this may be a singular position that is about to be left.
   sim->caution = sim->rank.is_near_singular ? solver->last_step : 1e-9 * sim->time_scale;
   return QDOT_OK;
@@ -56,6 +64,9 @@ qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed) {
   if (*has_changed) qd_rank_release(sim);
   if (*has_changed || report->rank == report->n_held) return QDOT_OK;
 
+  // A redundancy that lasts for an instant is worth a warning only to one who reads the forces then.
+  if (!rank->is_near_singular && sim->info.t - rank->since > 1e-5 * sim->time_scale)
+    qd_warn_of_redundancy(sim);
   double rate = fabs(report->dropped_pivot - rank->dropped_pivot) / solver->last_step;
   rank->pivot_rate = fmax(rate, rank->pivot_rate / 2);
   rank->dropped_pivot = report->dropped_pivot;

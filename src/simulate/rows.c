@@ -180,6 +180,7 @@ static void bound_friction(qdot_sim *sim, int i) {
     if (state->is_at_rest) bounds[QD_WATCH_SLIP].allowance = idle_speed(sim, slip->row[0]);
   } else if (state->is_at_rest) {
     bounds[QD_WATCH_SLIP].low = -2 * qd_slip_resolution(sim, i);
+    bounds[QD_WATCH_SLIP].allowance = idle_speed(sim, slip->row[0]) + idle_speed(sim, slip->row[1]);
   }
 }
 

@@ -109,9 +109,13 @@ static void warn_of_jumps(qdot_sim *sim, const double *before) {
 }
 
 static qdot_status decide(qdot_sim *sim) {
+  bool may_jump = sim->program->kernels[QD_K_MASSLESS];
+  double energy_before = may_jump ? qd_energy_here(sim) : 0;
   qd_vec_copy(sim->program->n, sim->y, sim->scratch);
   QD_TRY(qd_modes_decide(sim));
   if (!qd_project_state(sim, sim->info.t, sim->y, PROJECTIONS) && sim->program->n_rows == 0) return QDOT_OK;
+  if (may_jump && sim->phase != QD_SIM_STARTING)
+    qd_book(sim, QD_INTEGRAL_SUPPLIED, -1, qd_energy_here(sim) - energy_before);
   QD_TRY(solve_here(sim));
   warn_of_jumps(sim, sim->scratch);
   return QDOT_OK;

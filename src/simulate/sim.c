@@ -295,6 +295,7 @@ qdot_status qdot_sim_read(qdot_sim *sim, double *row, qdot_messages *messages) {
   qd_solver_move(solver, sim->info.t, sim->scratch);
   if (sim->program->columns_need_forces && !qd_solver_solve(solver, sim->info.t, sim->scratch))
     return qd_fail_to_solve(sim);
+  if (sim->program->columns_need_forces && solver->dense_report.is_used) qd_warn_of_redundancy(sim);
   const double *values = qd_solver_run(solver, QD_K_COLUMNS);
   for (int i = 0; i < sim->model->columns.count; i++) {
     const qd_column *column = &sim->model->columns.at[i];

@@ -85,6 +85,7 @@ typedef struct {
 
 typedef struct {
   bool is_near_singular;
+  double since;                     // when the present redundancy began
   double best_pivot;                // the highest that the least pivot has been
   double dropped_pivot, pivot_rate; // the largest that is left out
 } qd_rank_state;
