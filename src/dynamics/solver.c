@@ -161,9 +161,12 @@ static void spread_noise(const qd_solver *solver, double *noise) {
     power += inertia[j] * accel[j] * fabs(velocity[j]);
     if (program->is_in_row[j]) busiest = fmax(busiest, accel[j] * sqrt(inertia[j]));
   }
-  for (int j = 0; j < program->n; j++)
-    if (program->is_in_row[j] && inertia[j] > 0)
-      noise[program->n + j] += 100 * DBL_EPSILON * busiest / sqrt(inertia[j]);
+  for (int j = 0; j < program->n; j++) {
+    double size = inertia[j] > 0          ? 1 / sqrt(inertia[j])
+                  : program->typical_size ? program->typical_size[j]
+                                          : 0;
+    if (program->is_in_row[j]) noise[program->n + j] += 100 * DBL_EPSILON * busiest * size;
+  }
   for (int i = 0; i < program->integrals.count; i++)
     if (program->model->integrals.at[program->integrals.at[i]].kind != QD_INTEGRAL_PLAIN)
       noise[program->first_integral + i] += DBL_EPSILON * power;

@@ -38,6 +38,9 @@ static void pose(qdot_sim *sim) {
   for (int k = 0; k < sim->program->n_rows; k++) {
     sim->rate_before[k] = solver->rows[k].rate;
     solver->bias[k] = QD_HUGE * solver->rows[k].rate;
+    double mobility = solver->row_sizes[k].mobility;
+    if (mobility > 0)
+      sim->struck_speed = fmax(sim->struck_speed, fabs(solver->rows[k].rate) / sqrt(mobility));
   }
   for (int c = 0; c < sim->model->contacts.count; c++) {
     int row = sim->model->contacts.at[c].row;

@@ -34,7 +34,8 @@ double qd_rate_resolution(const qdot_sim *sim, int row) {
   const qd_row_sizes *size = &sim->solver->row_sizes[row];
   double accel =
       sim->solver->is_impulsive ? 0 : fmax(size->accel, 1e-2 * sim->busiest_force * sqrt(size->mobility));
-  return QD_ROUNDING * size->rate + 8 * qd_time_resolution(sim->info.t) * accel;
+  return QD_ROUNDING * fmax(size->rate, sim->struck_speed * sqrt(size->mobility)) +
+         8 * qd_time_resolution(sim->info.t) * accel;
 }
 
 double qd_slip_resolution(const qdot_sim *sim, int friction) {
@@ -193,14 +194,15 @@ static change judge_friction(const qdot_sim *sim, int i) {
   const qd_solver *solver = sim->solver;
   if (state->mode == QD_FRICTION_OFF || (!state->is_at_rest && !has_massless(sim))) return NO_CHANGE;
   slip_view view = view_slip(sim, i);
-  if (!state->is_at_rest)
-    return view.speed_onward < -qd_slip_resolution(sim, i) && solver->limits[i].kinetic >= 0 ? STICK
-                                                                                             : NO_CHANGE;
+  if (!state->is_at_rest) return view.speed_onward < -qd_slip_resolution(sim, i) ? STICK : NO_CHANGE;
   double limit = solver->limits[i].firm;
   if (state->mode == QD_FRICTION_STUCK) {
     if (view.may_contradict && view.accel > contradictory * view.accel_size) return SLIDE_WITH_ACCEL;
     // A massless slider comes to rest with its force still at the limit, to the accuracy of its balance.
-    return view.force > fmax(limit, 0) + (has_massless(sim) ? 1e-7 : significant) * view.force_size
+    return view.force >
+                   fmax(limit, 0) +
+                       (solver->row_sizes[sim->program->slips[i].row[0]].mobility == 0 ? 1e-7 : significant) *
+                           view.force_size
                ? GIVE_WAY
                : NO_CHANGE;
   }

@@ -96,7 +96,8 @@ qdot_status qd_check_projection(qdot_sim *sim) {
                         share * (reach + speed * step) + 1e-12 * sim->busiest_force * step * step ||
                     length_of(sim, stepped + n, sim->y + n) >
                         share * speed + 1e-12 * (sim->busiest_force * step + reach / sim->time_scale);
-  if (!has_jumped || speed == 0) return QDOT_OK;
+  // Redundant rows may contradict each other for a moment, which is judged elsewhere.
+  if (!has_jumped || speed == 0 || sim->is_redundant) return QDOT_OK;
   qd_solver *solver = sim->solver;
   if (qd_solver_solve(solver, sim->info.t, stepped)) qd_solver_run(solver, QD_K_SIZES);
   qd_solver_run(solver, QD_K_ROWS);

@@ -233,6 +233,7 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
   sim->stretch_end = sim->info.t;
   sim->end_kind = QD_END_SETTLED;
   sim->last_fired = -1;
+  sim->struck_speed = 0;
   return QDOT_OK;
 }
 

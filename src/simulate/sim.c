@@ -159,7 +159,7 @@ static void reset(qdot_sim *sim, double t) {
   sim->info = (qdot_sim_info){.t = t};
   sim->horizon = sim->options.duration > 0 ? sim->options.duration : program->duration;
   sim->time_scale = fmin(sim->horizon, program->duration);
-  sim->caution = sim->busiest = sim->busiest_force = 0;
+  sim->caution = sim->busiest = sim->busiest_force = sim->struck_speed = 0;
   sim->chatter = (qd_chatter_state){0};
   sim->n_held = 0;
   sim->last_fired = -1;

@@ -138,6 +138,7 @@ typedef struct qdot_sim {
   int *changes;         // [contacts + frictions]
   double busiest;       // the largest size of a held row's acceleration, over the root of its mobility
   double busiest_force; // the same outside impacts
+  double struck_speed;  // likewise of the rates before an impact at this instant
   int n_held;
   bool any_forces_will_do; // in a hard decision, redundant forces need only be lawful, and not the least
   bool has_plane_stop;     // a plane slip has, at this instant
