@@ -101,4 +101,4 @@ enum { FIRST_RARE_SEED = 1000 }; // from which on a mechanism has loads of the r
 mechanism random_mechanism(qd_arena *arena, uint64_t seed);
 // The param `weight`, 1 as written, multiplies gravity.
 model_text write_model(qd_arena *arena, const mechanism *m, wording how);
-motion run_model(qd_arena *arena, const model_text *model, run_options options);
+motion run_model(qd_arena *arena, const model_text *text, run_options options);
