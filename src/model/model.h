@@ -232,6 +232,7 @@ typedef struct {
   qd_graph *graph;
   const qd_source *source;
   bool has_units;
+  bool is_spatial; // a statement other than an output writes a vector of three components
   qd_expr duration;
 
   QD_LIST(qd_input) params; // each after those that define it

@@ -57,6 +57,7 @@ static qd_value make_tuple(qd_builder *b, const qd_syntax *node, qd_value *compo
   for (int i = 1; i < count && sound; i++)
     sound = qd_match_values(b, &components[i - 1], &components[i], "make a vector of");
   if (!sound) return QD_FAULT;
+  b->model->is_spatial |= count == 3 && b->defining->rules && b->defining->rules != &qd_output_rules;
   qd_value tuple = {.type = count == 6 ? QD_TENSOR : QD_VECTOR, .size = count};
   tuple.measure = components[count - 1].measure;
   for (int i = 0; i < count; i++) tuple.at[i] = components[i].at[0];
