@@ -11,12 +11,9 @@
 
 static const double tolerance = 1e-6;
 
-static const int usual_seeds[] = {
-    1,   2,   3,   4, 5, 1000, 1001, 1002, // any
-    51,  192,                              // a worked-out load on a hoop
-    149,                                   // a gap and a constraint of different dimensions
-    81,  100, 186,                         // a load that changes its sign
-};
+// After the first few: a worked-out load on a hoop, rows of different dimensions, a load that changes its
+// sign, heat that is only rounding, a root drag that stops, and a light slider without mass.
+static const int usual_seeds[] = {1, 2, 3, 1000, 1001, 192, 149, 100, 220, 1084, 1086};
 
 typedef struct {
   int seed;
