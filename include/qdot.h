@@ -56,6 +56,9 @@ QDOT_API const qdot_message *qdot_messages_at(const qdot_messages *messages, int
 // Writes "FILE:LINE:COLUMN: error: ...", the marked line and the hint. Returns the length, as snprintf does.
 QDOT_API size_t qdot_message_format(const qdot_message *message, bool colour, char *buffer, size_t size);
 
+// The candidate that `name` is most likely a slip for, or NULL if none is near.
+QDOT_API const char *qdot_suggest(const char *name, const char *const *candidates, int count);
+
 // Long calls report now and then how far they are, from 0 to 1. Returning false cancels the call.
 typedef struct {
   bool (*report)(void *context, double fraction);
@@ -214,6 +217,724 @@ QDOT_API qdot_sim_info qdot_sim_describe(const qdot_sim *sim);
 // their time derivatives. It ends the run in progress.
 QDOT_API qdot_status qdot_sim_rate(qdot_sim *sim, double t, const double *y, double *rate,
                                    qdot_messages *messages);
+
+// ---- Checking a model ----
+//
+// What can be said of a model before it runs. It needs no inertia, and no values for its parameters.
+
+// A friction whose load is worked out. Parts go by their names, or as "spring (line 7)".
+typedef struct {
+  const char *friction;
+  int n_sources;
+  const char *const *sources; // the parts that enter the load
+} qdot_load;
+
+typedef struct {
+  int dof;           // the coordinates less the independent constraints, those on velocities included
+  int n_constraints; // each component counts
+  int n_redundant;   // those of them that follow from the others
+  int n_loads;
+  const qdot_load *loads;
+} qdot_checked;
+
+// Forms the equations, which gives their warnings, and assembles the start. The result owns what it points
+// to.
+QDOT_API qdot_status qdot_check(const qdot_model *model, qdot_checked **checked, qdot_messages *messages);
+// What `qdot check --json` prints, to release with free(); NULL when out of memory.
+QDOT_API char *qdot_checked_json(const qdot_model *model, const qdot_checked *checked);
+QDOT_API void qdot_checked_free(qdot_checked *checked);
+
+// ---- Whole runs ----
+//
+// A whole run in one call: its rows as they come, then its final state, events and energy ledger.
+
+typedef struct qdot_run qdot_run;
+
+// All zero is the model's own run.
+typedef struct {
+  double duration;                // 0 for the model's
+  double every;                   // the time between rows; 0 for 1/1000 of the duration
+  double tolerance;               // 0 for the default
+  const char *const *expressions; // columns after those of the trajectory
+  int n_expressions;
+  double load_seconds; // spent on loading the model, to be counted as set-up
+  qdot_progress progress;
+} qdot_run_options;
+
+// Takes a row at each multiple of `every`, and one where the run ends. Returning false cancels the run.
+typedef struct {
+  bool (*take)(void *context, const double *row);
+  void *context;
+  bool at_steps; // also a row after each step and switch, so that no swing falls between two rows
+} qdot_row_sink;
+
+typedef enum {
+  QDOT_LEDGER_KINETIC,
+  QDOT_LEDGER_POTENTIAL,
+  QDOT_LEDGER_TOTAL,
+  QDOT_LEDGER_DISSIPATED,
+  QDOT_LEDGER_SUPPLIED,
+  QDOT_LEDGER_ERROR,
+  QDOT_LEDGER_SIZE,
+} qdot_ledger_entry;
+
+QDOT_API const char *qdot_ledger_entry_name(qdot_ledger_entry entry); // "kinetic", ...
+
+typedef struct {
+  const qdot_column *columns; // t, the rest of the trajectory, then the options' expressions
+  int n_columns;
+  const char *energy_unit;
+  bool native;
+
+  // What qdot_run_solve found. After a failure, `final` is the last row that could be read.
+  const double *start, *final;               // [n_columns]; NULL if the run could not start
+  const double *start_energy, *final_energy; // [QDOT_LEDGER_SIZE]
+  const qdot_event *events;
+  int n_events;
+  bool complete; // it reached its duration or a `stop` event
+  qdot_sim_info sim;
+  double setup_seconds, solve_seconds;
+} qdot_run_info;
+
+// Compiles the model for the run.
+QDOT_API qdot_status qdot_run_create(const qdot_model *model, const qdot_run_options *options, qdot_run **run,
+                                     qdot_messages *messages);
+QDOT_API void qdot_run_free(qdot_run *run);
+// Runs from the start to the end, in memory that does not grow with the rows. `sink` may be NULL.
+QDOT_API qdot_status qdot_run_solve(qdot_run *run, const qdot_row_sink *sink, qdot_messages *messages);
+QDOT_API const qdot_run_info *qdot_run_describe(const qdot_run *run);
+// What `qdot run --json` prints, for a run that has started. It lives as long as the run; NULL when out of
+// memory.
+QDOT_API const char *qdot_run_json(qdot_run *run);
+
+// -- Expressions at one instant of a run, or in balance --
+
+typedef enum {
+  QDOT_EVAL_IN_RUN,      // at `t`, or at `until`
+  QDOT_EVAL_EQUILIBRIUM, // the one nearest to the start
+  QDOT_EVAL_STEADY,      // the steady motion that the start leads to
+} qdot_eval_place;
+
+typedef struct {
+  const char *const *expressions; // "EXPR" or "EXPR -> UNIT"
+  int n_expressions;
+  qdot_eval_place place;
+  const char *until; // a condition, or NULL
+  double t;          // the time; with `until`, how long to wait for it, or 0 for the model's duration
+  double tolerance;  // 0 for the default
+  qdot_progress progress;
+} qdot_eval_options;
+
+typedef struct {
+  double t; // 0 in balance
+  const qdot_column *columns;
+  const double *values;
+  int n_columns;
+  const char *json; // what `qdot eval --json` prints
+} qdot_evaluation;
+
+// A condition that is never met is QDOT_NO_SOLUTION.
+QDOT_API qdot_status qdot_eval(const qdot_model *model, const qdot_eval_options *options,
+                               qdot_evaluation **evaluation, qdot_messages *messages);
+QDOT_API void qdot_evaluation_free(qdot_evaluation *evaluation);
+
+// ---- Figures ----
+//
+// Figures for papers, as SVG, PNG or PDF. They are drawn with cairo, which is loaded on first use.
+
+// The contents of a file. A zero byte follows the last one.
+typedef struct {
+  char *bytes;
+  size_t length;
+} qdot_document;
+
+// Frees the bytes, and leaves the document empty.
+QDOT_API void qdot_document_free(qdot_document *document);
+
+typedef enum { QDOT_SVG, QDOT_PNG, QDOT_PDF } qdot_figure_format;
+
+// The format that a path's ending names, in any letter case. False if it names none.
+QDOT_API bool qdot_figure_format_of(const char *path, qdot_figure_format *format);
+
+// -- Figures of any numbers --
+
+// Any text of a figure may be NULL. A value that is not finite, or not positive on a logarithmic axis,
+// leaves a gap.
+typedef struct {
+  const char *label, *unit; // shown as "label [unit]"
+  bool log;
+} qdot_axis;
+
+typedef struct {
+  const char *label; // for the legend
+  const double *x, *y;
+  size_t count;
+  bool points; // dots, not a line
+} qdot_curve;
+
+// A shaded stretch of the x axis or, if its ends are equal, a vertical line. The legend has each label once.
+typedef struct {
+  const char *label;
+  double from, to;
+} qdot_mark;
+
+typedef struct {
+  qdot_axis colour;
+  int n_x, n_y;
+  const double *x, *y;  // the cells' centres, rising or falling
+  const double *values; // [n_x][n_y]
+} qdot_heat_map;
+
+typedef struct {
+  qdot_axis x, y;
+  const qdot_curve *curves;
+  int n_curves;
+  const qdot_mark *marks;
+  int n_marks;
+  const qdot_heat_map *heat_map; // or NULL
+} qdot_panel;
+
+// Panels are stacked. Neighbours whose x axes have the same label and unit share that axis.
+typedef struct {
+  const char *title;
+  const qdot_panel *panels;
+  int n_panels;
+} qdot_figure;
+
+QDOT_API qdot_status qdot_figure_render(const qdot_figure *figure, qdot_figure_format format,
+                                        qdot_document *document, qdot_messages *messages);
+
+// -- The figure of a run --
+
+typedef struct {
+  double duration;  // 0 for the model's
+  double tolerance; // 0 for the default
+  // Each is "X,Y": two expressions, either with "-> UNIT". With none, the coordinates, states and outputs
+  // are drawn against time.
+  const char *const *plots;
+  int n_plots;
+  qdot_progress progress;
+} qdot_plot_options;
+
+// Runs a model and draws it, with stuck periods shaded and events marked. With QDOT_NO_SOLUTION the
+// document, unless it is empty, shows the run as far as it got.
+QDOT_API qdot_status qdot_plot_run(const qdot_model *model, const qdot_plot_options *options,
+                                   qdot_figure_format format, qdot_document *document,
+                                   qdot_messages *messages);
+
+// ---- Derivations ----
+//
+// Derivations: a model's equations, first integrals and results as formulas, with the steps that lead to
+// them. Parameters stay symbols, and need no values.
+
+// All zero asks for the equations of motion, the generalized forces and the first integrals.
+typedef struct {
+  const char *const *expressions; // results to give as formulas
+  int n_expressions;
+  const char *const *assumptions; // conditions such as "x' > 0", which resolve abs, sign and if
+  int n_assumptions;
+  bool steps;  // a worked solution
+  bool solved; // the mass matrix and the accelerations too
+} qdot_derive_options;
+
+// One formula in each notation.
+typedef struct {
+  const char *model; // the model language
+  const char *text;  // with Greek letters and dots
+  const char *latex; // for math mode, with amsmath or KaTeX
+  const char *sympy; // in the names that the SymPy script defines
+} qdot_formula;
+
+typedef struct {
+  const char *name;
+  qdot_formula formula;
+} qdot_named_formula;
+
+typedef struct {
+  int count;
+  const qdot_named_formula *at;
+} qdot_formulas;
+
+// A paragraph, or a displayed formula.
+typedef struct {
+  const char *text;  // plain text, which the reader must escape; a long formula has line breaks
+  const char *latex; // NULL for a paragraph
+} qdot_block;
+
+typedef struct {
+  const char *title;
+  int n_blocks;
+  const qdot_block *blocks;
+} qdot_section;
+
+// It owns all that it points to.
+typedef struct {
+  qdot_formulas equations;        // "LEFT = RIGHT" for each coordinate, with every friction part sliding
+  qdot_formulas forces;           // the generalized force on each coordinate
+  const char *const *force_units; // "" in a model without units
+  qdot_formulas states;           // the rate of each
+  qdot_formulas constraints;      // what each constraint holds at zero, and each contact's gap
+  qdot_formulas frictions;        // NAME.slip, NAME.load, NAME.force while sliding, NAME.limit while stuck,
+                                  // and NAME.holding, the force that keeps it stuck, where that is known
+  qdot_formulas cyclic;           // the conserved momentum of each cyclic coordinate
+  bool conserves_energy;
+  qdot_formulas energy;      // "total", and whichever of "rate" and "jacobi" apply
+  qdot_formulas mass;        // with `solved`: the mass matrix by rows, unless it is too large to read
+  qdot_formulas solved;      // with `solved`: the accelerations and constraint forces that are readable
+  qdot_formulas expressions; // one for each; a vector's is "(x, y)"
+  qdot_formulas pieces;      // the names that a large model's formulas use, each after those in it
+
+  // The same for people. With expressions and without steps, it shows only those.
+  int n_sections;
+  const qdot_section *sections;
+} qdot_derivation;
+
+QDOT_API qdot_status qdot_derive(const qdot_model *model, const qdot_derive_options *options,
+                                 qdot_derivation **derivation, qdot_messages *messages);
+QDOT_API void qdot_derivation_free(qdot_derivation *derivation);
+
+typedef enum {
+  QDOT_DERIVE_TEXT,
+  QDOT_DERIVE_LATEX, // a whole document
+  QDOT_DERIVE_MARKDOWN,
+  QDOT_DERIVE_SYMPY, // a script; it defines dictionaries by name, such as `equations`, and prints when run
+  QDOT_DERIVE_JSON,
+} qdot_derive_format;
+
+// Returns text to release with free(), or NULL when out of memory.
+QDOT_API char *qdot_derivation_write(const qdot_derivation *derivation, qdot_derive_format format);
+
+// ---- Statics, equilibria, modes and response ----
+//
+// Balance: statics, equilibria and their stability, modes and the frequency response.
+//
+// A result owns all that it points to. Arrays by coordinate follow the model's order. Each qdot_*_json
+// returns text to release with free(), or NULL when out of memory.
+
+typedef struct {
+  int count;
+  const char *const *names;
+  const char *const *units; // SI; "" for none
+} qdot_variables;
+
+// Sentences on what a result assumes, such as friction taken as locked.
+typedef struct {
+  int count;
+  const char *const *at;
+} qdot_notes;
+
+// -- Expressions at an equilibrium or in a steady motion --
+
+typedef enum {
+  QDOT_AT_EQUILIBRIUM, // the one nearest to the start
+  QDOT_AT_STEADY,      // the steady motion that the start leads to
+  QDOT_AT_START,       // for modes only: the start state, which should be a steady motion
+} qdot_balance_kind;
+
+// It belongs to one thread at a time, and must be freed before its model.
+typedef struct qdot_balance qdot_balance;
+
+// The request gives the columns, as for a program; it has no `until`. No masses are needed.
+QDOT_API qdot_status qdot_balance_create(const qdot_model *model, const qdot_request *request,
+                                         qdot_balance_kind kind, qdot_balance **balance,
+                                         qdot_messages *messages);
+QDOT_API void qdot_balance_free(qdot_balance *balance);
+QDOT_API int qdot_balance_columns(const qdot_balance *balance, const qdot_column **columns);
+// Replaces an input for later solves, as qdot_sim_set does.
+QDOT_API qdot_status qdot_balance_set(qdot_balance *balance, int input, double value,
+                                      qdot_messages *messages);
+QDOT_API qdot_status qdot_balance_solve(qdot_balance *balance, double *row, qdot_messages *messages);
+
+// A copy of a model whose coordinates and states start at the nearest equilibrium. Start velocities stay.
+QDOT_API qdot_status qdot_model_at_equilibrium(const qdot_model *model, qdot_model **moved,
+                                               qdot_messages *messages);
+
+// -- Statics --
+
+// The force of a constraint, a contact (normal to it) or a friction.
+typedef struct {
+  const char *part; // its name, or "constraint (line 7)"; a contact's friction is "NAME.friction"
+  const char *unit;
+  const char *state; // "" for a constraint, else "open", "closed", "stuck", "at its limit" or "sliding"
+  int size;
+  double force[3];
+  bool indeterminate; // statics does not determine it; this is from the set with the least sum of squares
+} qdot_reaction;
+
+typedef struct {
+  const char *name, *unit;
+  double value;
+  double min, max; // equal to the value unless friction or a contact leaves a range; infinite for no bound
+} qdot_found;
+
+typedef struct {
+  qdot_variables coordinates, states;
+  const double *position, *state_values;
+  int n_reactions;
+  const qdot_reaction *reactions;
+  int n_found;
+  const qdot_found *found;
+  qdot_notes notes;
+} qdot_statics;
+
+// The nearest equilibrium or, with parameters to `find`, their values that hold the start position.
+QDOT_API qdot_status qdot_statics_solve(const qdot_model *model, const char *const *find, int n_find,
+                                        qdot_statics **statics, qdot_messages *messages);
+QDOT_API char *qdot_statics_json(const qdot_statics *statics);
+QDOT_API void qdot_statics_free(qdot_statics *statics);
+
+// -- Equilibria --
+
+typedef enum { QDOT_UNDECIDED, QDOT_UNSTABLE, QDOT_STABLE, QDOT_ASYMPTOTICALLY_STABLE } qdot_stability;
+
+QDOT_API const char *qdot_stability_name(qdot_stability stability);
+
+typedef enum {
+  QDOT_ISOLATED,
+  QDOT_BAND,      // a range in which dry friction holds
+  QDOT_CONTINUUM, // neighbouring positions balance too
+} qdot_equilibrium_kind;
+
+typedef struct {
+  qdot_equilibrium_kind kind;
+  const double *position, *state_values;
+  const double *low, *high; // by coordinate: how far a band or a continuum was seen to reach
+  qdot_stability stability;
+  const char *reason;
+} qdot_equilibrium;
+
+typedef struct {
+  const char *coordinate;
+  double low, high;
+} qdot_search_range;
+
+typedef enum { QDOT_RANGE_GIVEN, QDOT_RANGE_TURN, QDOT_RANGE_DEFAULT } qdot_range_origin;
+
+typedef struct {
+  qdot_variables coordinates, states;
+  int count;
+  const qdot_equilibrium *at; // in rising order of the first coordinate
+  const double *low, *high;   // by coordinate: the range that was searched
+  const qdot_range_origin *origins;
+  int starts;       // the number of points that the search started from
+  qdot_notes notes; // the first says how the range was searched
+} qdot_equilibria;
+
+QDOT_API qdot_status qdot_equilibria_find(const qdot_model *model, const qdot_search_range *ranges,
+                                          int n_ranges, qdot_equilibria **equilibria,
+                                          qdot_messages *messages);
+QDOT_API char *qdot_equilibria_json(const qdot_equilibria *equilibria);
+QDOT_API void qdot_equilibria_free(qdot_equilibria *equilibria);
+
+// -- Modes --
+
+// All zero linearizes at the nearest equilibrium, with stuck friction locked.
+typedef struct {
+  qdot_balance_kind about;
+  bool frictionless; // leave dry friction out
+} qdot_linearization;
+
+// Variable j moves as the real part of (shape[j] + i shape_imaginary[j]) exp((real + i imaginary) t).
+typedef struct {
+  double real, imaginary;                // the eigenvalue; of a conjugate pair, the upper one
+  double omega, frequency, damping;      // its size in rad/s and in Hz, and -real/omega
+  const double *shape, *shape_imaginary; // the coordinates, then the states; the largest entry is 1
+} qdot_mode;
+
+typedef struct {
+  qdot_variables coordinates, states;
+  const double *position, *velocity, *state_values;
+  int count;
+  const qdot_mode *at; // by rising omega
+  int n_eigenvalues;
+  const double (*eigenvalues)[2];
+  // [coordinates][coordinates], by rows: M q'' + C q' + K q = the change in the forces of constraints and
+  // states. K holds the stiffness that constraint forces give.
+  const double *mass, *damping, *stiffness;
+  qdot_notes notes;
+} qdot_modes;
+
+QDOT_API qdot_status qdot_modes_find(const qdot_model *model, const qdot_linearization *how,
+                                     qdot_modes **modes, qdot_messages *messages);
+QDOT_API char *qdot_modes_json(const qdot_modes *modes);
+QDOT_API void qdot_modes_free(qdot_modes *modes);
+
+// -- Frequency response --
+
+typedef struct {
+  qdot_linearization how;
+  const char *force;   // the coordinate that a generalized force acts on, or NULL
+  const char *input;   // or the parameter that is shaken
+  const char *measure; // "EXPR" or "EXPR -> UNIT"
+  // `count` evenly spaced points, in rad/s. With a count of 0 they are evenly spaced on a logarithmic axis,
+  // from a decade below the lowest mode to a decade above the highest.
+  double low, high;
+  int count;
+} qdot_response_options;
+
+typedef struct {
+  double omega, gain; // the gain is infinite at an undamped resonance
+  double phase;       // in radians, in [-pi, pi); negative for a lag
+} qdot_response_point;
+
+typedef struct {
+  double omega, gain; // the gain is infinite at an undamped resonance
+  double low, high;   // where the power has fallen to half; NAN if it does not on that side
+} qdot_peak;
+
+typedef struct {
+  const char *input, *measure;
+  const char *unit; // of the gain
+  int n_points;
+  const qdot_response_point *points;
+  int n_peaks;
+  const qdot_peak *peaks;
+  qdot_notes notes;
+} qdot_response;
+
+QDOT_API qdot_status qdot_response_find(const qdot_model *model, const qdot_response_options *options,
+                                        qdot_response **response, qdot_messages *messages);
+QDOT_API char *qdot_response_json(const qdot_response *response);
+QDOT_API void qdot_response_free(qdot_response *response);
+
+// ---- Sweeps ----
+//
+// Sweeps: the same expressions from many runs of a model, over grids, random samples or given cases.
+//
+// Runs are numbered from 0, and a run's row depends on its number alone: not on the threads, nor on which
+// other runs are computed with it. So a sweep may be computed in parts, in any order and in other processes.
+
+typedef enum {
+  QDOT_VARY_GRID,    // `count` values, evenly spaced from a to b
+  QDOT_VARY_LIST,    // the `count` given values, as an axis of the grid
+  QDOT_VARY_CASES,   // the `count` given values, one for each case; all of this kind go in step
+  QDOT_VARY_UNIFORM, // random, from a to b
+  QDOT_VARY_NORMAL,  // random, with the mean a and the standard deviation b
+} qdot_variation_kind;
+
+typedef struct {
+  const char *name; // a parameter or a start value
+  qdot_variation_kind kind;
+  double a, b;
+  int64_t count;
+  const double *values;
+} qdot_variation;
+
+typedef enum { QDOT_SWEEP_RUN, QDOT_SWEEP_EQUILIBRIUM, QDOT_SWEEP_STEADY } qdot_sweep_kind;
+
+// The runs are every combination of a case, a point of the grid and a random sample, in this order; the last
+// axis runs fastest. Each case and point gets the same samples.
+typedef struct {
+  const char *const *expressions; // "EXPR" or "EXPR -> UNIT"
+  int n_expressions;
+  const qdot_variation *variations;
+  int n_variations;
+  const char *cases; // a data file with a case in each row and an input in each column, or NULL
+  int64_t samples;   // with random variations
+  uint64_t seed;
+
+  qdot_sweep_kind kind;
+  const char *until; // a condition, or NULL
+  double t;          // the time; with `until`, how long to wait for it, or 0 for the model's duration
+  double tolerance;  // 0 for the default
+} qdot_sweep_options;
+
+typedef struct {
+  int64_t n_runs;
+  int n_varied, n_columns;
+  const qdot_column *columns;       // the varied inputs, whose `expression` is -1, then the expressions
+  const qdot_variation *variations; // [n_varied], those of the file of cases first
+  uint64_t fingerprint;             // of all that decides the rows
+} qdot_sweep_info;
+
+typedef struct {
+  int64_t run;
+  const double *values; // [n_columns]; the expressions of a failed run are NAN
+  bool failed;
+  const char *message; // why it failed, or else its first warning, or NULL
+} qdot_sweep_row;
+
+// Both callbacks are made on the calling thread. Rows come in order; returning false cancels the call.
+typedef struct {
+  bool (*take)(void *context, const qdot_sweep_row *row);
+  void *context;
+  int threads; // 0 for OpenMP's default, which is every core
+  qdot_progress progress;
+} qdot_sweep_sink;
+
+// It belongs to one thread at a time, and must be freed before its model.
+typedef struct qdot_sweep qdot_sweep;
+
+// Copies the options, and compiles the model.
+QDOT_API qdot_status qdot_sweep_create(const qdot_model *model, const qdot_sweep_options *options,
+                                       qdot_sweep **sweep, qdot_messages *messages);
+QDOT_API void qdot_sweep_free(qdot_sweep *sweep);
+QDOT_API const qdot_sweep_info *qdot_sweep_describe(const qdot_sweep *sweep);
+// The [n_varied] inputs of a run.
+QDOT_API void qdot_sweep_inputs(const qdot_sweep *sweep, int64_t run, double *values);
+// Computes `count` runs from `first` on, in memory that does not grow with them. A run that fails is a row
+// like any other, and no error.
+QDOT_API qdot_status qdot_sweep_run(qdot_sweep *sweep, int64_t first, int64_t count,
+                                    const qdot_sweep_sink *sink, qdot_messages *messages);
+
+// -- Statistics of a sweep's rows --
+
+enum { QDOT_N_QUANTILES = 5 };
+
+typedef struct {
+  double mean, sd, min, max;          // sd takes the variance over n - 1, and is NAN for a single run
+  double quantiles[QDOT_N_QUANTILES]; // at the summary's levels
+} qdot_statistics;
+
+typedef struct {
+  int64_t n_runs, n_failed;
+  const double *levels; // 0.05, 0.25, 0.5, 0.75, 0.95
+  // Each quantile is the true one of a level that is at most this far from its own; 0 if they are exact.
+  double rank_error;
+  const qdot_statistics *columns; // [n_columns], over the runs that did not fail; NAN if there is none
+} qdot_summary_info;
+
+// It must be freed before its sweep. Its memory grows with the logarithm of the number of rows.
+typedef struct qdot_summary qdot_summary;
+
+QDOT_API qdot_status qdot_summary_create(const qdot_sweep *sweep, qdot_summary **summary,
+                                         qdot_messages *messages);
+QDOT_API void qdot_summary_free(qdot_summary *summary);
+// Takes no more rows than the sweep has.
+QDOT_API void qdot_summary_add(qdot_summary *summary, const qdot_sweep_row *row);
+// Of the rows so far; valid until the next call on the summary.
+QDOT_API const qdot_summary_info *qdot_summary_describe(qdot_summary *summary);
+// What `qdot sweep --summary --json` prints, to release with free(); NULL when out of memory.
+QDOT_API char *qdot_summary_json(qdot_summary *summary);
+
+// ---- Rows in memory ----
+//
+// The rows of a run or a sweep, kept in memory: for callers that want an array instead of a callback.
+
+// Start with all zero. After a failure it holds the rows so far.
+typedef struct {
+  int64_t count, capacity;
+  int n_columns;
+  double *values; // [count][n_columns]
+  // Of a sweep only, by row; as in qdot_sweep_row.
+  bool *failed;
+  char **messages;
+} qdot_rows;
+
+QDOT_API qdot_status qdot_run_collect(qdot_run *run, qdot_rows *rows, qdot_messages *messages);
+QDOT_API qdot_status qdot_sweep_collect(qdot_sweep *sweep, int threads, qdot_progress progress,
+                                        qdot_rows *rows, qdot_messages *messages);
+// Frees the arrays, and leaves the rows empty.
+QDOT_API void qdot_rows_free(qdot_rows *rows);
+
+// ---- Fits ----
+//
+// Fitting parameters and start values to measurements, by least squares.
+
+// A COLUMN is a number from 1 or a header's name; "COLUMN -> UNIT" gives it a unit.
+typedef struct {
+  const char *data;        // the path of a file of delimited text
+  const char *const *free; // parameters and start values; the model's values are the first guess
+  int n_free;
+  const char *const *matches; // "EXPR=COLUMN" or "EXPR -> UNIT=COLUMN"
+  int n_matches;
+  const char *time; // a COLUMN; NULL for the one named `t` or `time`, else the first
+  double from, to;  // the rows used, by the file's own time in seconds; both ends are included
+  double tolerance; // of the integration
+  qdot_progress progress;
+} qdot_fit_options;
+
+typedef struct {
+  const char *name, *unit; // the SI unit; "" if it has none
+  double value;
+  bool determined; // by the data, on its own. If not, the next three are NAN
+  double standard_error;
+  double low, high;         // the 95% interval
+  bool at_bound;            // it would be unphysical beyond this value
+  const char *written_unit; // the unit that the model writes it in, else `unit`
+  double written_factor;    // that unit, in SI
+} qdot_fit_parameter;
+
+// What the data determine of parameters that they cannot tell apart.
+typedef struct {
+  const char *formula, *unit; // "b/m"
+  double value, standard_error;
+} qdot_fit_combination;
+
+// One match. Times are the file's own, and values are SI.
+typedef struct {
+  const char *expression, *unit;
+  int column;              // from 1
+  const char *header;      // "" if it has none
+  const char *column_unit; // what its numbers were taken to be in; "" for SI
+  double column_factor;    // that unit, in SI
+  const double *measured;  // [rows]; NAN where the cell is empty
+  const double *fitted;    // [rows]
+  const double *curve;     // [n_curve_points]
+  double rms;              // of its residuals
+  double autocorrelation;  // of each residual with the next
+} qdot_fit_series;
+
+typedef struct {
+  const char *data;
+  int rows, n_residuals;
+  int empty_cells; // left out
+  double rms;      // of all residuals
+  double aic, bic; // information criteria: of two fits to the same rows, the lower is the better
+  bool weighted;   // each column by its own scatter, since they differ in unit or in scatter
+  int64_t runs;    // simulations that it took
+
+  int n_parameters;
+  const qdot_fit_parameter *parameters;
+  const double *correlations; // [n_parameters][n_parameters]; NAN for one that is not determined
+  int n_combinations;
+  const qdot_fit_combination *combinations;
+
+  int n_series;
+  const qdot_fit_series *series;
+  const double *times; // [rows]; the first is the model's t = 0
+  int n_curve_points;
+  const double *curve_times; // evenly spaced, for drawing
+
+  const char *json; // what `qdot fit --json` prints
+} qdot_fit;
+
+QDOT_API qdot_fit_options qdot_fit_defaults(void);
+// A fit that cannot be trusted as it stands comes with warnings. Free it before the model.
+QDOT_API qdot_status qdot_fit_run(const qdot_model *model, const qdot_fit_options *options, qdot_fit **fit,
+                                  qdot_messages *messages);
+QDOT_API void qdot_fit_free(qdot_fit *fit);
+
+// The model's text with the fitted values, and those of its settings, in place. It lives as long as the fit.
+QDOT_API qdot_status qdot_fit_model_text(qdot_fit *fit, const char **text, qdot_messages *messages);
+// Draws each match's data, fit and residual.
+QDOT_API qdot_status qdot_fit_plot(const qdot_fit *fit, qdot_figure_format format, qdot_document *document,
+                                   qdot_messages *messages);
+
+// ---- Reports ----
+//
+// A model's report: one self-contained HTML page with its animation, diagrams, plots and mathematics.
+
+// The options' plots are shown beside the usual ones. The page lists all that `messages` holds by the end,
+// so pass the list that the model was loaded with. With QDOT_NO_SOLUTION the document, unless it is empty,
+// shows the run as far as it got, and why it ended.
+QDOT_API qdot_status qdot_report(const qdot_model *model, const qdot_plot_options *options,
+                                 qdot_document *document, qdot_messages *messages);
+
+// ---- Exported code ----
+//
+// A model as source code that runs without qdot.
+
+typedef enum { QDOT_C, QDOT_PYTHON } qdot_language;
+
+typedef struct {
+  qdot_language language;
+  double tolerance; // of the exported integrator; 0 for the default
+} qdot_export_options;
+
+// A whole program, to release with free(). Each part that cannot be exported is an error that names it.
+QDOT_API qdot_status qdot_export(const qdot_model *model, const qdot_export_options *options, char **code,
+                                 qdot_messages *messages);
 
 #ifdef __cplusplus
 }

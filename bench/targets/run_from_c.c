@@ -1,6 +1,6 @@
 // run_from_c MODEL SETTING COUNT: the least time of COUNT runs, each compiled, solved and kept as rows, and
 // the last value of the first coordinate.
-#include "qdot/rows.h"
+#include "qdot.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // bench-plot: reads lines of LINKS, WHOLE SECONDS, SOLVE SECONDS and TOOL, parted by spaces and grouped by
 // tool, and prints the chains' figure as SVG.
-#include "qdot/figure.h"
+#include "qdot.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 //   bench-solve MODEL SETTING END TOLERANCE REPEATS [NAME LOW HIGH COUNT THREADS]
 //
 // The last five ask for a sweep; with 0 threads, for the same runs one at a time on a plain sim.
-#include "qdot/sweep.h"
+#include "qdot.h"
 
 #include <math.h>
 #include <stdio.h>

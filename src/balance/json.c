@@ -1,6 +1,6 @@
 // The results as JSON. A number that is infinite or missing is null.
 #include "base/json.h"
-#include "qdot/balance.h"
+#include "qdot.h"
 
 static json_t *numbers(int count, const double *values) {
   json_t *array = json_array();

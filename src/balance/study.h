@@ -4,7 +4,7 @@
 #include "balance/function.h"
 #include "base/text.h"
 #include "linalg/lapack.h"
-#include "qdot/balance.h"
+#include "qdot.h"
 #include "start/start.h"
 
 // A shaken parameter gains u0 + u1 t + u2 t^2/2 + u3 t^3/6, and these are the last parameters.

@@ -1,4 +1,4 @@
-#include "qdot/suggest.h"
+#include "qdot.h"
 
 #include "base/text.h"
 

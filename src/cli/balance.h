@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli.h"
-#include "qdot/balance.h"
+#include "qdot.h"
 
 #define CLI_LINEARIZATION_OPTIONS                                                               \
   {"--here", NULL, "linearize at the start state, a steady motion", false},                     \

@@ -1,6 +1,6 @@
 // Sorts the words of the command line into options and arguments.
 #include "framework.h"
-#include "qdot/suggest.h"
+#include "qdot.h"
 
 #include <string.h>
 

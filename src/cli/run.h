@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli.h"
-#include "qdot/run.h"
+#include "qdot.h"
 
 // run_rows.c: solves, and writes each row as it comes.
 qdot_status cli_run_to_csv(cli_context *cli, qdot_run *run, FILE *file);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli.h"
-#include "qdot/figure.h"
-#include "qdot/sweep.h"
+#include "qdot.h"
 
 extern const cli_command cli_command_sweep;
 

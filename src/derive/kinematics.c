@@ -3,7 +3,7 @@
 
 #include "expr/derivative.h"
 #include "mechanics/loads.h"
-#include "qdot/check.h"
+#include "qdot.h"
 
 static const char *plural(int count) { return count == 1 ? "" : "s"; }
 

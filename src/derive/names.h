@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "derive/spelling.h"
 #include "model/model.h"
-#include "qdot/derive.h"
+#include "qdot.h"
 
 typedef struct {
   qd_arena *arena;

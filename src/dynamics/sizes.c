@@ -32,6 +32,20 @@ static qd_expr mobility_of(const qd_system *s, int row) {
   return mobility;
 }
 
+// On a coordinate without inertia, a row's force balances the others outright.
+static qd_expr balanced_force(const qd_system *s, int row) {
+  qd_entries gradient = qd_gradient(s->g, s->arena, s->rate[row], QD_VELOCITY);
+  qd_expr largest = qd_abs(s->g, qd_var(s->g, QD_FORCE, row));
+  for (int i = 0; i < gradient.count; i++) {
+    qd_entry entry = gradient.at[i];
+    if (s->solution.inertia[entry.index] != QD_ZERO || qd_has(s->g, entry.value, QD_VARYING)) continue;
+    qd_expr size = QD_NONE;
+    qd_term_size(s->g, &s->residual[entry.index], 1, &size);
+    largest = larger(s->g, largest, ratio_or_zero(s->g, size, qd_abs(s->g, entry.value)));
+  }
+  return largest;
+}
+
 static qd_expr *sizes_of(const qd_system *s, const qd_expr *values, int count, const qd_expr *const *known) {
   qd_expr *size = QD_NEW(s->arena, qd_expr, count);
   qd_term_size_given(s->g, values, count, known, size);
@@ -55,7 +69,7 @@ void qd_system_form_sizes(qd_system *s) {
   qd_expr *force = QD_NEW(s->arena, qd_expr, s->n_rows);
   for (int k = 0; k < s->n_rows; k++) {
     qd_expr mobility = mobility_of(s, k);
-    force[k] = larger(s->g, ratio_or_zero(s->g, accel[k], mobility), qd_abs(s->g, qd_var(s->g, QD_FORCE, k)));
+    force[k] = larger(s->g, ratio_or_zero(s->g, accel[k], mobility), balanced_force(s, k));
     qd_system_output(s, QD_K_SIZES, at->rows + ROW * k,
                      (qd_expr[ROW]){position[k], rate[k], accel[k], force[k], mobility}, ROW);
   }

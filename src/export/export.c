@@ -1,5 +1,5 @@
 // Fills the templates' fields from a model.
-#include "qdot/export.h"
+#include "qdot.h"
 
 #include "export/formulas.h"
 #include "export/template.h"

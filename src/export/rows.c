@@ -1,4 +1,4 @@
-#include "qdot/rows.h"
+#include "qdot.h"
 
 #include "base/message.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "qdot/figure.h"
+#include "qdot.h"
 
 typedef struct qd_canvas qd_canvas;
 typedef uint32_t qd_colour; // 0xRRGGBB

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "qdot/figure.h"
+#include "qdot.h"
 
 // Copies the text out of its arena.
 void qd_document_set(qdot_document *document, const qd_text *text);

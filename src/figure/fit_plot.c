@@ -1,6 +1,6 @@
 // The figure of a fit: for each match, the data under the fitted curve, and the residuals below.
 #include "base/text.h"
-#include "qdot/fit.h"
+#include "qdot.h"
 
 typedef struct {
   qd_arena *arena;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "qdot/figure.h"
+#include "qdot.h"
 
 typedef QD_LIST(double) qd_doubles;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "qdot/figure.h"
+#include "qdot.h"
 
 // Columns of the model. A vector Y has one for each component.
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "qdot/fit.h"
+#include "qdot.h"
 
 // ---- Measurements (measured.c) ----
 

@@ -2,7 +2,7 @@
 // MPI's own failures end the whole job, as they do by default.
 #pragma once
 
-#include "qdot/sweep.h"
+#include "qdot.h"
 
 enum { TAG_TASK, TAG_RESULT };
 

@@ -1,5 +1,5 @@
 // The equilibria, the potential's curve and the modes, each with one period of its motion.
-#include "qdot/balance.h"
+#include "qdot.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // The worked derivation, as paragraphs and LaTeX for the page to set.
-#include "qdot/derive.h"
+#include "qdot.h"
 
 #include <string.h>
 

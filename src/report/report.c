@@ -1,4 +1,4 @@
-#include "qdot/report.h"
+#include "qdot.h"
 
 #include <string.h>
 

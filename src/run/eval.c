@@ -1,7 +1,6 @@
 // Expressions at the start of a run, at a time, when a condition turns true, or in balance.
 #include "base/message.h"
-#include "qdot/balance.h"
-#include "qdot/run.h"
+#include "qdot.h"
 #include "run/json.h"
 #include "run/session.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "qdot/run.h"
+#include "qdot.h"
 
 const char *qd_run_json(qd_arena *arena, const qdot_run_info *run);
 const char *qd_evaluation_json(qd_arena *arena, const qdot_evaluation *evaluation,

@@ -1,6 +1,6 @@
 // Drives a sim from its start to its end, and keeps the summary. The program's row is the run's columns
 // followed by the ledger.
-#include "qdot/run.h"
+#include "qdot.h"
 
 #include "base/text.h"
 #include "run/json.h"

@@ -73,7 +73,8 @@ qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed) {
   sim->longest_step = fmin(sim->longest_step, singular_pivot / rank->pivot_rate);
   int row = 0;
   qd_solver_run(solver, QD_K_ROWS);
-  return qd_dense_violation(solver->dense, sim->stepper->scale, &row) > worst_violation
+  return has_only_constraints(sim) &&
+                 qd_dense_violation(solver->dense, sim->stepper->scale, &row) > worst_violation
              ? qd_fail_jam(sim, row)
              : QDOT_OK;
 }

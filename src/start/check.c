@@ -1,4 +1,4 @@
-#include "qdot/check.h"
+#include "qdot.h"
 
 #include "base/random.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 // What `qdot check --json` prints.
 #include "base/json.h"
-#include "qdot/check.h"
+#include "qdot.h"
 
 static json_t *inputs(const qdot_input *first, int count) {
   json_t *object = json_object();

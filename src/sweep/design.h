@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "qdot/sweep.h"
+#include "qdot.h"
 
 typedef struct {
   QD_LIST(qdot_variation) variations;

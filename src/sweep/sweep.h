@@ -1,7 +1,7 @@
 // The inside of a sweep. Runs are computed in blocks, each by one worker, on variants of the model.
 #pragma once
 
-#include "qdot/balance.h"
+#include "qdot.h"
 #include "sweep/convoy.h"
 #include "sweep/design.h"
 

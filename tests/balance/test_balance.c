@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "qdot/balance.h"
+#include "qdot.h"
 #include "support/check.h"
 
 #include <complex.h>

@@ -1,5 +1,5 @@
 // Figures are read back as pixels.
-#include "qdot/figure.h"
+#include "qdot.h"
 #include "support/check.h"
 
 #include <cairo.h>

@@ -1,7 +1,7 @@
 // A model, synthetic measurements from a closed form, and a fit of one to the other.
 #pragma once
 
-#include "qdot/fit.h"
+#include "qdot.h"
 
 typedef double (*motion)(double t);
 

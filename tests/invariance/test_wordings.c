@@ -1,7 +1,7 @@
 // A random mechanism moves alike however it is written and run, and its energy ledger closes.
 // QDOT_MODELS=300 tries that many mechanisms instead of the usual ones, from the seed QDOT_SEED on.
 #include "invariance/mechanism.h"
-#include "qdot/sweep.h"
+#include "qdot.h"
 #include "support/check.h"
 
 #include <math.h>

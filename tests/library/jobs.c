@@ -1,11 +1,6 @@
 #include "library/jobs.h"
 
-#include "qdot/balance.h"
-#include "qdot/derive.h"
-#include "qdot/export.h"
-#include "qdot/fit.h"
-#include "qdot/report.h"
-#include "qdot/rows.h"
+#include "qdot.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // The forces that a page holds for its first frame, against closed forms.
-#include "qdot/report.h"
+#include "qdot.h"
 #include "support/check.h"
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "qdot/check.h"
+#include "qdot.h"
 #include "start/start.h"
 #include "support/check.h"
 

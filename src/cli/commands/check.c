@@ -1,5 +1,5 @@
-#include "qdot/check.h"
 #include "cli.h"
+#include "qdot.h"
 
 #include <math.h>
 #include <stdlib.h>

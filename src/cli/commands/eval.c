@@ -1,5 +1,5 @@
 #include "cli.h"
-#include "qdot/run.h"
+#include "qdot.h"
 
 static void free_evaluation(void *evaluation) { qdot_evaluation_free(evaluation); }
 

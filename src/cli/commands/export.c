@@ -1,5 +1,5 @@
-#include "qdot/export.h"
 #include "cli.h"
+#include "qdot.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "qdot/fit.h"
 #include "cli.h"
+#include "qdot.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "qdot/report.h"
 #include "cli.h"
+#include "qdot.h"
 
 #include <string.h>
 

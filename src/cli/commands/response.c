@@ -1,5 +1,5 @@
 #include "balance.h"
-#include "qdot/figure.h"
+#include "qdot.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,6 +1,5 @@
 #include "run.h"
-#include "qdot/balance.h"
-#include "qdot/report.h"
+#include "qdot.h"
 
 #include <string.h>
 
