@@ -63,6 +63,8 @@ bool qd_model_require_values(const qd_model *model, const qd_expr *roots, int co
   qd_arena *scratch = qd_arena_child(model->arena);
   bool *needed = QD_NEW(scratch, bool, model->params.count), complete = true;
   mark_params(model, scratch, roots, count, needed);
+  for (int i = model->params.count; i < qd_model_n_inputs(model); i++)
+    mark_params(model, scratch, &qd_model_input(model, i)->value, 1, needed);
   for (int i = model->params.count - 1; i > first; i--)
     if (needed[i]) mark_params(model, scratch, &model->params.at[i].value, 1, needed);
   for (int i = first; i < model->params.count; i++) {

@@ -281,5 +281,6 @@ const qd_input *qd_model_input(const qd_model *model, int input);
 // Each parameter's value, and after them the start values; NAN where there is none, or one follows from that.
 double *qd_model_param_values(const qd_model *model, qd_arena *arena);
 
-// Reports each parameter that the roots need and that has no value. Returns whether there is none.
+// Reports each parameter that the roots or the start values need and that has no value. Returns whether there
+// is none.
 bool qd_model_require_values(const qd_model *model, const qd_expr *roots, int count, qdot_messages *messages);
