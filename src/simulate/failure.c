@@ -193,3 +193,9 @@ void qd_warn_of_gain(qdot_sim *sim, int contact) {
   qd_hint(sim->messages, "Newton's law of restitution can do so where friction or other contacts take part; "
                          "lower the restitution");
 }
+
+void qd_warn_of_no_rebound(qdot_sim *sim, int contact) {
+  const qd_part *part = &sim->model->parts.at[sim->model->contacts.at[contact].part];
+  qd_warning(sim->messages, part->span,
+             "%s is wedged and has no room to rebound, so its restitution counts as 0", part->label);
+}

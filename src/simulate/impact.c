@@ -82,6 +82,21 @@ static bool drop_massless_rebounds(qdot_sim *sim) {
   return any;
 }
 
+// Where there is no room to rebound, as in a slot without clearance or a wedged pile, the impact is plastic.
+static qdot_status find_impulses(qdot_sim *sim) {
+  qdot_messages *messages = sim->messages;
+  sim->messages = NULL;
+  qdot_status status = qd_modes_decide(sim);
+  sim->messages = messages;
+  if (status == QDOT_OK && !drop_massless_rebounds(sim)) return QDOT_OK;
+  for (int c = 0; c < sim->model->contacts.count && status != QDOT_OK; c++) {
+    int row = sim->model->contacts.at[c].row;
+    if (sim->contacts[c].is_hit && sim->solver->restitutions[c] > 0) qd_warn_of_no_rebound(sim, c);
+    sim->solver->bias[row] = QD_HUGE * sim->rate_before[row];
+  }
+  return qd_modes_decide(sim);
+}
+
 // Each impulse works through the mean of the velocities before and after.
 static void book_energy(qdot_sim *sim, double energy_before, int struck) {
   const qd_solver *solver = sim->solver;
@@ -94,7 +109,9 @@ static void book_energy(qdot_sim *sim, double energy_before, int struck) {
     heat -= sim->impulse[k] * mean;
     turnover += fabs(sim->impulse[k] * sim->rate_before[k]);
   }
-  if (struck >= 0 && sim->contacts[struck].is_hit && heat < -1e-6 * turnover) qd_warn_of_gain(sim, struck);
+  if (struck >= 0 && sim->contacts[struck].is_hit && heat < -1e-6 * turnover &&
+      turnover > 1e-9 * sim->struck_speed * sim->struck_speed && sim->struck_speed > 0)
+    qd_warn_of_gain(sim, struck);
   qd_book(sim, QD_INTEGRAL_DISSIPATED, -1, heat);
   if (sim->program->is_driven)
     qd_book(sim, QD_INTEGRAL_SUPPLIED, -1, qd_energy_here(sim) - energy_before + heat);
@@ -152,8 +169,7 @@ qdot_status qd_impact(qdot_sim *sim, bool *happened) {
 
   double energy_before = qd_energy_here(sim);
   pose(sim);
-  qdot_status status = qd_modes_decide(sim);
-  if (status == QDOT_OK && drop_massless_rebounds(sim)) status = qd_modes_decide(sim);
+  qdot_status status = find_impulses(sim);
   if (status == QDOT_OK) apply(sim);
   leave_impulsive(sim->solver);
   QD_TRY(status);

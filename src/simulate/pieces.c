@@ -37,12 +37,11 @@ static double drift(const qdot_sim *sim, int index) {
                                                                   : 0;
 }
 
-// A variable that has decayed to the error of its integration changes sign at random.
+// A velocity that has decayed to the error of its integration changes sign at random.
 static double integration_error(const qdot_sim *sim, int index) {
   qd_node node = qd_node_of(sim->model->graph, sim->program->switches.at[index].argument);
-  qd_place place = sim->program->layout.of[node.kind];
-  if (node.op != QD_OP_VAR || place.bank != QD_IN) return 0;
-  return fmin(sim->options.tolerance, 1e-10) / 10 * sim->stepper->scale[place.offset + (int)node.index];
+  if (node.op != QD_OP_VAR || node.kind != QD_VELOCITY) return 0;
+  return fmin(sim->options.tolerance, 1e-10) / 10 * sim->stepper->scale[sim->program->n + (int)node.index];
 }
 
 static bool is_zero(const qdot_sim *sim, int index) {

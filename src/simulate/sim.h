@@ -302,6 +302,7 @@ qdot_status qd_fail_discontinuous(qdot_sim *sim, int row);
 qdot_status qd_fail_chatter(qdot_sim *sim, int watch);
 qdot_status qd_fail_undetermined(qdot_sim *sim, int coordinate);
 void qd_warn_of_redundancy(qdot_sim *sim);
+void qd_warn_of_no_rebound(qdot_sim *sim, int contact);
 void qd_warn_of_gain(qdot_sim *sim, int contact);
 void qd_warn_of_heat(qdot_sim *sim);
 
