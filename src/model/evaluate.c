@@ -257,8 +257,9 @@ static void step(qd_builder *b) {
 }
 
 static void run(qd_builder *b) {
-  b->operands.at = qd_list_reserve(b->arena, b->operands.at, b->operands.count, &b->operands.capacity,
-                                   sizeof *b->operands.at); // never NULL from here on
+  if (!b->operands.at)
+    b->operands.at = qd_list_reserve(b->arena, b->operands.at, b->operands.count, &b->operands.capacity,
+                                     sizeof *b->operands.at); // never NULL from here on
   while (b->tasks.count > 0) {
     if (b->postponed)
       drop_task(b);
