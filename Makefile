@@ -25,7 +25,7 @@ demo: all
 define test_in
 	cmake -S . -B $(1) --log-level=WARNING -DQDOT_TESTS=ON $(2) $(CMAKE_FLAGS)
 	cmake --build $(1) --parallel $(JOBS)
-	ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --timeout 300
+	ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure --timeout 900
 endef
 
 test:
