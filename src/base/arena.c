@@ -170,6 +170,7 @@ void qd_arena_defer(qd_arena *arena, void (*release)(void *), void *resource) {
 
 void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_t size) {
 
+  if (count < *capacity) return at;
   if (count > INT_MAX / 2) qd_arena_escape(arena, QDOT_NO_MEMORY);
   int wanted = count < 4 ? 8 : 2 * count;
   void *result = qd_grow(arena, at, *capacity, wanted, size);

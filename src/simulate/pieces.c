@@ -57,7 +57,7 @@ static double piece_at(const qdot_sim *sim, int index) {
 
 static void change(qdot_sim *sim, int index, double to) {
   qd_switch_state *state = &sim->switches[index];
-  state->changes = sim->info.t - state->time <= 8 * qd_time_resolution(sim->info.t) ? state->changes + 1 : 1;
+  state->changes = sim->info.t - state->time <= 1e-11 * sim->info.t ? state->changes + 1 : 1;
   state->time = sim->info.t;
   state->has_crossed = sim->phase != QD_SIM_STARTING;
   sim->has_jumped |= sim->program->switches.at[index].shapes_rows;
