@@ -1,5 +1,6 @@
 #include "dynamics/eliminate.h"
 
+#include "dynamics/circles.h"
 #include "dynamics/form.h"
 
 // Of the diagonal. Constraints may make up for a singular M, which rounding must then not be able to hide.
@@ -206,7 +207,7 @@ static void eliminate_ready_coordinates(elimination *e) {
   qd_graph *g = e->net->g;
   while (e->ready.count > 0 && e->solution.solved) {
     int j = take_ready(e);
-    qd_expr pivot = e->form.vertices[j].diagonal;
+    qd_expr pivot = qd_close_circles(g, e->form.vertices[j].diagonal);
     e->solution.solved = pivot != QD_ZERO;
     e->solution.inertia_is_regular =
         both(g, e->solution.inertia_is_regular,

@@ -4,9 +4,21 @@
 
 enum { CRAWL_PER_UNDEFINED = 1000 };
 
+// A rate is stored number by number. In a small system it is also read so, since a wide load would wait for
+// the stores to reach the cache. In a larger one most of them have, and the fewer instructions win.
+enum { WHOLE_PACKS = 0 };
+
+// The positions are the first group.
+static int find_mixed_pack(const qd_ode *ode) {
+  int count = 0;
+  while (ode->group && count < ode->n && ode->group[count] == ode->group[0]) count++;
+  return count % QD_WIDTH == 0 ? -1 : count / QD_WIDTH;
+}
+
 void qd_explicit_create(qd_arena *arena, qd_method *method) {
   qd_explicit *rk = &method->rk;
   int count = method->n_packs;
+  rk->mixed_pack = find_mixed_pack(&method->ode);
   rk->k = QD_NEW(arena, qd_pack, QD_STAGES * count);
   rk->dense = QD_NEW(arena, qd_pack, QD_DENSE_TERMS * count);
   rk->before = QD_NEW(arena, qd_pack, count);
@@ -21,8 +33,8 @@ void qd_explicit_create(qd_arena *arena, qd_method *method) {
 typedef struct {
   qd_stepper *stepper;
   qd_explicit *rk;
-  int n_packs, n_driving_packs;
-  int used;                   // the places of a pack that may hold a variable
+  int n_packs, n_driving_packs, mixed_pack;
+  int used;                   // the places of a pack that may hold a variable, or WHOLE_PACKS
   const qd_routine *straight; // or NULL
   const double *trusted;
   qd_pack *k, *before, *stage;
@@ -33,12 +45,16 @@ QD_INLINE workspace workspace_of(qd_stepper *stepper, int n_packs, int n_driving
   qd_explicit *rk = &stepper->method->rk;
   const qd_routine *straight = ode->straight_rate ? ode->straight_rate(ode->context) : NULL;
   const double *trusted = straight ? straight->frame + ode->trusted : NULL;
-  return (workspace){stepper,  rk,      n_packs, n_driving_packs, used,
+  return (workspace){stepper,  rk,      n_packs, n_driving_packs, rk->mixed_pack, used,
                      straight, trusted, rk->k,   rk->before,      rk->stage};
 }
 
 QD_INLINE workspace any_workspace(qd_stepper *stepper) {
-  return workspace_of(stepper, stepper->method->n_packs, stepper->method->n_driving_packs, QD_WIDTH);
+  return workspace_of(stepper, stepper->method->n_packs, stepper->method->n_driving_packs, WHOLE_PACKS);
+}
+
+QD_INLINE qd_pack read_fresh(workspace w, const qd_pack *rate) {
+  return w.used == WHOLE_PACKS ? *rate : qd_pack_gather(rate, w.used);
 }
 
 QD_INLINE qd_pack *stage_rate(workspace w, int stage) { return w.k + (ptrdiff_t)stage * w.n_packs; }
@@ -53,18 +69,24 @@ QD_INLINE void evaluate(workspace w, int stage, double t, const qd_pack *y) {
   qd_rate_or_nan(&w.stepper->method->ode, t, (const double *)y, rate);
 }
 
-// The newest stage is added number by number, so that the positions need not wait for the accelerations, and
-// the processor can start on the next rate.
+// In a pack with both, the newest stage is added number by number, so that the positions need not wait for
+// the accelerations, and the processor can start on the next rate.
 QD_INLINE void take_stage(workspace w, int stage, double t, double h) {
   const qd_pack *recent = stage_rate(w, stage > 1 ? stage - 2 : 0);
-  const volatile double *newest = (double *)stage_rate(w, stage - 1);
-  volatile double *argument = (double *)w.stage;
+  const qd_pack *newest = stage_rate(w, stage - 1);
   double weight = h * qd_couplings[stage][stage - 1];
+  int places = w.used == WHOLE_PACKS ? QD_WIDTH : w.used;
   for (int i = 0; i < w.n_driving_packs; i++) {
-    qd_pack base = qd_stage_base(stage, w.before[i], qd_splat(h), w.k + i, w.n_packs,
-                                 qd_pack_gather(recent + i, w.used));
+    qd_pack base =
+        qd_stage_base(stage, w.before[i], qd_splat(h), w.k + i, w.n_packs, read_fresh(w, recent + i));
+    if (w.used == WHOLE_PACKS && i != w.mixed_pack) {
+      w.stage[i] = base + weight * newest[i];
+      continue;
+    }
+    const volatile double *rate = (const double *)(newest + i);
+    volatile double *argument = (double *)(w.stage + i);
 #pragma GCC unroll 4
-    for (int j = 0; j < w.used; j++) argument[QD_WIDTH * i + j] = base[j] + weight * newest[QD_WIDTH * i + j];
+    for (int j = 0; j < places; j++) argument[j] = base[j] + weight * rate[j];
   }
   evaluate(w, stage, t + qd_stage_times[stage] * h, w.stage);
 }
@@ -78,8 +100,7 @@ QD_INLINE void attempt(workspace w, double h) {
 
   const qd_pack *newest = stage_rate(w, QD_END_STAGE - 1);
   for (int i = 0; i < w.n_packs; i++) {
-    qd_step_sums sums =
-        qd_step_sum(w.before[i], qd_splat(h), w.k + i, w.n_packs, qd_pack_gather(newest + i, w.used));
+    qd_step_sums sums = qd_step_sum(w.before[i], qd_splat(h), w.k + i, w.n_packs, read_fresh(w, newest + i));
     w.rk->after[i] = sums.after;
     w.rk->error5[i] = sums.error5;
     w.rk->error3[i] = sums.error3;
@@ -168,7 +189,7 @@ QD_INLINE bool close_step(workspace w, double t) {
   qd_pack *rate = stage_rate(w, QD_END_STAGE);
   qd_pack poison = {0};
   for (int i = 0; i < w.n_packs; i++) {
-    qd_pack whole = qd_pack_gather(rate + i, w.used);
+    qd_pack whole = read_fresh(w, rate + i);
     rate[i] = whole;
     poison += 0 * whole;
   }
@@ -244,7 +265,7 @@ QD_INLINE void fit_dense_output(workspace w) {
   stepper->evaluations += QD_STAGES - QD_END_STAGE - 1;
   qd_pack *newest = stage_rate(w, QD_STAGES - 1);
   for (ptrdiff_t i = 0; i < w.n_packs; i++) {
-    newest[i] = qd_pack_gather(newest + i, w.used);
+    newest[i] = read_fresh(w, newest + i);
     qd_dense_fit(w.rk->dense + i * QD_DENSE_TERMS, w.before[i], w.rk->after[i], qd_splat(h), w.k + i,
                  w.n_packs);
   }

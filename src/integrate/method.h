@@ -28,6 +28,7 @@ typedef struct {
   qd_pack *error5, *error3; // per unit of time
   qd_pack *dense;           // [n_packs][QD_DENSE_TERMS]
   qd_pack *weight;          // the step over each variable's allowed error
+  int mixed_pack;           // that holds both positions and velocities, or -1
   bool has_dense;
   double h;         // the next step
   double h_limited; // the latest one that the error decided, to restart with

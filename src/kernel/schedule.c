@@ -142,6 +142,9 @@ static qd_ints order_call_tier(qd_arena *arena, const qd_steps *steps, const qd_
   link_steps(&s, live, steps->count);
   for (int i = 0; i < live->count; i++)
     if (is_leaf(&steps->at[live->at[i]])) place(&s, live->at[i]);
+  // Plain copies go first, so that the caller need not wait for them.
+  for (int i = 0; i < live->count; i++)
+    if (steps->at[live->at[i]].op == QD_STEP_STORE && !s.of[live->at[i]].n_missing) place(&s, live->at[i]);
   place_angles(&s, live, QD_LANES / width);
   int n_first = order.count;
   for (int i = 0; i < live->count; i++)
