@@ -23,7 +23,7 @@ typedef struct {
 static bool is_leaf(const qd_step *step) { return !step->arg[0]; }
 
 // Whether the step's argument k is one to wait for, and not a repeat.
-static bool waits_for(const scheduler *s, const qd_step *step, int k) {
+static inline bool waits_for(const scheduler *s, const qd_step *step, int k) {
   int arg = step->arg[k];
   if (!arg || s->steps[arg].tier != QD_TIER_CALL || is_leaf(&s->steps[arg])) return false;
   return (k < 1 || arg != step->arg[0]) && (k < 2 || arg != step->arg[1]);

@@ -2,9 +2,9 @@
 
 #ifdef __x86_64__
 
+#include <dlfcn.h>
 #include <immintrin.h>
 #include <math.h>
-#include <sleef.h>
 
 // ---- Sines and cosines: four of each at once, with an error under 2 units in the last place ----
 
@@ -91,10 +91,19 @@ static __m256d table_of_lanes(const qd_table *table, int order, __m256d x, __m25
   return x;
 }
 
-// SLEEF's finz_ functions are the ones whose result in a lane does not depend on the others.
-#define EITHER(name) (lanes ? (uintptr_t)Sleef_finz_##name##d4_u10avx2 : (uintptr_t)(name))
+// SLEEF is slow to load, and most runs have no use for it.
+static uintptr_t from_sleef(qd_arena *arena, const char *name) {
+  void *library = dlopen("libsleef.so.3", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  void *function = library ? dlsym(library, name) : NULL;
+  if (library) dlclose(library);
+  if (!function) qd_arena_refuse(arena, "cannot load SLEEF; on Debian, install the package libsleef3");
+  return (uintptr_t)function;
+}
 
-static uintptr_t library_function(qd_op op, bool lanes) {
+// SLEEF's finz_ functions are the ones whose result in a lane does not depend on the others.
+#define EITHER(name) (lanes ? from_sleef(arena, "Sleef_finz_" #name "d4_u10avx2") : (uintptr_t)(name))
+
+static uintptr_t library_function(qd_arena *arena, qd_op op, bool lanes) {
   switch (op) {
   case QD_OP_ASIN: return EITHER(asin);
   case QD_OP_ACOS: return EITHER(acos);
@@ -109,12 +118,12 @@ static uintptr_t library_function(qd_op op, bool lanes) {
   }
 }
 
-uintptr_t qd_function_address(const qd_step *step, bool lanes) {
+uintptr_t qd_function_address(qd_arena *arena, const qd_step *step, bool lanes) {
   switch (step->op) {
   case QD_STEP_ANGLE: return lanes ? (uintptr_t)sincos_of_lanes : (uintptr_t)sincos_of_four;
   case QD_STEP_PIECE: return lanes ? (uintptr_t)pieces_of_lanes : (uintptr_t)qd_table_piece;
   case QD_STEP_TABLE: return lanes ? (uintptr_t)table_of_lanes : (uintptr_t)qd_table_value;
-  default: return library_function(step->detail, lanes);
+  default: return library_function(arena, step->detail, lanes);
   }
 }
 
