@@ -87,7 +87,7 @@ qd_function qd_function_compile(qd_arena *arena, qd_graph *g, const qd_slots *sl
   code->point = QD_NEW(arena, double, slots->size);
   code->direction = QD_NEW(arena, double, slots->size);
   qd_expr *outputs = QD_NEW(arena, qd_expr, 2 * count);
-  memcpy(outputs, roots, (size_t)count * sizeof *roots);
+  for (int i = 0; i < count; i++) outputs[i] = roots[i];
   qd_term_size(g, roots, count, outputs + count);
   code->value = compile(arena, g, slots, outputs, 2 * count, code->point);
 

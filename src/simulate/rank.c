@@ -78,3 +78,9 @@ qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed) {
              ? qd_fail_jam(sim, row)
              : QDOT_OK;
 }
+
+// Inertia that is singular here may be regular a little way off, as at the pole of a spherical pendulum.
+void qd_rank_check_inertia(qdot_sim *sim) {
+  qd_solver_move(sim->solver, sim->info.t, sim->y);
+  sim->has_regular_inertia = qd_solver_run(sim->solver, QD_K_REGULAR)[0] != 0;
+}

@@ -5,31 +5,7 @@
 
 #include <math.h>
 
-static const double least_bounce = 1e-14;  // of the gap's scale
-static const double least_flight = 1e-11;  // of the time so far
 static const double mild_relaxation = 100; // how stiff a plane slip's direction may be, to be integrated
-
-double qd_gap_resolution(const qdot_sim *sim, int contact) {
-  int row = sim->model->contacts.at[contact].row;
-  double overlap =
-      qd_max(-sim->solver->rows[row].position, 0); // by rounding; a lower bounce would not get out of it
-  return overlap +
-         least_bounce * qd_max(sim->contacts[contact].widest, 4 * sim->solver->row_sizes[row].position);
-}
-
-bool qd_gap_is_zero(const qdot_sim *sim, int contact) {
-  const qd_row_values *row = &sim->solver->rows[sim->model->contacts.at[contact].row];
-  return row->position <=
-             4 * qd_gap_resolution(sim, contact) + qd_time_resolution(sim->info.t) * fabs(row->rate) ||
-         sim->bounds[qd_contact_watch(sim, contact, QD_WATCH_GAP)].fired < 0;
-}
-
-// A bounce slower than this would be too low or too short to see.
-double qd_gap_rate_resolution(const qdot_sim *sim, int contact) {
-  qd_row_sizes size = sim->solver->row_sizes[sim->model->contacts.at[contact].row];
-  return qd_rate_resolution(sim, sim->model->contacts.at[contact].row) +
-         sqrt(2 * qd_gap_resolution(sim, contact) * size.accel) + least_flight * sim->info.t * size.accel;
-}
 
 static int fired(const qdot_sim *sim, int watch) { return sim->bounds[watch].fired; }
 

@@ -187,12 +187,6 @@ static void set_bounds(qdot_sim *sim) {
   }
 }
 
-// Inertia that is singular here may be regular a little way off, as at the pole of a spherical pendulum.
-static void check_inertia(qdot_sim *sim, const double *y) {
-  qd_solver_move(sim->solver, sim->info.t, y);
-  sim->has_regular_inertia = qd_solver_run(sim->solver, QD_K_REGULAR)[0] != 0;
-}
-
 static qdot_status check_determined(qdot_sim *sim) {
   qd_solver *solver = sim->solver;
   if (!solver->dense_report.is_used || solver->dense_report.undetermined < 0) return QDOT_OK;
@@ -217,7 +211,7 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
   for (int round = 0; has_fired; round++) {
     if (round == MAX_ROUNDS) return qd_fail_chatter(sim, -1);
     if (sim->phase == QD_SIM_STARTING) QD_TRY(qd_pieces_cross(sim));
-    if (sim->phase == QD_SIM_STARTING || !sim->has_regular_inertia) check_inertia(sim, sim->y);
+    if (sim->phase == QD_SIM_STARTING || !sim->has_regular_inertia) qd_rank_check_inertia(sim);
     QD_TRY(settle_round(sim, &has_fired));
   }
   if (is_start) QD_TRY(check_determined(sim));
@@ -239,47 +233,8 @@ qdot_status qd_settle_instant(qdot_sim *sim) {
 
 qdot_status qd_settle_forces(qdot_sim *sim) {
   QD_TRY(qd_pieces_cross(sim));
-  check_inertia(sim, sim->y);
+  qd_rank_check_inertia(sim);
   look_at_rows(sim);
   qd_rows_classify(sim);
   return qd_modes_decide(sim);
-}
-
-static void check_heat(qdot_sim *sim) {
-  int count = sim->program->heat_terms.count;
-  qd_solver_move(sim->solver, sim->info.t, sim->stepper->y);
-  const double *heat = qd_solver_run(sim->solver, QD_K_HEAT);
-  double total = 0, size = 0;
-  for (int i = 0; i < count; i++) total += heat[i];
-  if (!(total < 0) || !qd_solver_solve(sim->solver, sim->info.t, sim->stepper->y)) return;
-  const double *sizes = qd_solver_run(sim->solver, QD_K_SIZES) + sim->program->sizes.heat;
-  for (int i = 0; i < count; i++) size += sizes[i];
-  if (total < -1e-9 * size) qd_warn_of_heat(sim);
-}
-
-qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle) {
-  *must_settle = false;
-  sim->end_kind = QD_END_SETTLED;
-  sim->longest_step = INFINITY;
-  if (sim->program->heat_terms.count > 0 && !sim->warned_of_heat) check_heat(sim);
-  if (sim->program->extremes.count > 0) qd_keep_records(sim);
-  if (sim->n_held == 0 && sim->has_regular_inertia && !sim->has_plane_slips) return QDOT_OK;
-
-  qd_vec_copy(sim->program->n_y, sim->stepper->y, sim->y);
-  if (qd_project_state(sim, sim->info.t, sim->y, 1)) {
-    QD_TRY(qd_check_projection(sim));
-    qd_stepper_correct(sim->stepper, sim->y);
-    if (sim->watched.count > 0) qd_solver_watch(sim->solver, sim->info.t, sim->y, sim->watch);
-  }
-  QD_TRY(qd_rank_review(sim, must_settle));
-  if (!sim->has_regular_inertia && sim->program->kernels[QD_K_REGULAR]) {
-    check_inertia(sim, sim->y);
-    *must_settle |= sim->has_regular_inertia;
-  }
-  if (!sim->has_plane_slips) return QDOT_OK;
-  if (!qd_solver_solve(sim->solver, sim->info.t, sim->y)) return qd_fail_to_solve(sim);
-  qd_solver_run(sim->solver, QD_K_ROWS);
-  qd_solver_run(sim->solver, QD_K_SIZES);
-  *must_settle |= qd_rows_follow_planes(sim);
-  return QDOT_OK;
 }

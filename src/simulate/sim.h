@@ -1,18 +1,21 @@
 // A run: smooth stretches, each in one mode, between the instants at which the mode is settled anew.
 //
-//   sim.c      the public calls, and the loop over steps
-//   search.c   finds the first instant in a step at which a watch leaves its bounds
-//   settle.c   everything that happens at such an instant, in order
-//   pieces.c   which side of each kink applies
-//   modes.c    which contacts are closed and which frictions stick
-//   relax.c    a guess at that, where it is hard
-//   rows.c     what may change in it, what did, and what to watch for
-//   impact.c   jumps of the velocities
-//   project.c  back onto the constraints
-//   rank.c     redundant rows and singular positions
-//   events.c    the model's own events
-//   chatter.c  switching that would never end
-//   failure.c  why a run cannot go on
+//   sim.c         the public calls, and the loop over steps
+//   search.c      finds the first instant in a step at which a watch leaves its bounds
+//   settle.c      everything that happens at such an instant, in order
+//   finish.c      what happens after any other step
+//   pieces.c      which side of each kink applies
+//   modes.c       which contacts are closed and which frictions stick
+//   laws.c        whether a trial of that keeps the laws
+//   resolution.c  what counts as zero
+//   relax.c       a guess at that, where it is hard
+//   rows.c        what may change in it, what did, and what to watch for
+//   impact.c      jumps of the velocities
+//   project.c     back onto the constraints
+//   rank.c        redundant rows and singular positions
+//   events.c      the model's own events
+//   chatter.c     switching that would never end
+//   failure.c     why a run cannot go on
 #pragma once
 
 #include "dynamics/solver.h"
@@ -189,8 +192,6 @@ bool qd_search_step(qdot_sim *sim);
 
 // Settles the mode for the state y at the present time.
 qdot_status qd_settle_instant(qdot_sim *sim);
-// Ends a step in which nothing switched.
-qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle);
 // Only finds the mode and solves in it: the state is left as it is, and nothing fires.
 qdot_status qd_settle_forces(qdot_sim *sim);
 // Takes the extremes of the run from sim->watch.
@@ -198,6 +199,11 @@ void qd_keep_records(qdot_sim *sim);
 double qd_energy_here(qdot_sim *sim);
 // Adds to the integrals of one kind at an instant; `part` matters for work alone.
 void qd_book(qdot_sim *sim, qd_integral_kind kind, int part, double amount);
+
+// ---- finish.c ----
+
+// Ends a step in which nothing switched.
+qdot_status qd_finish_step(qdot_sim *sim, bool *must_settle);
 
 // ---- pieces.c ----
 
@@ -224,12 +230,18 @@ qdot_status qd_modes_decide(qdot_sim *sim);
 // False for the friction of a contact that is open or smooth.
 bool qd_friction_acts(const qdot_sim *sim, int friction);
 void qd_friction_slide(qdot_sim *sim, int friction, double direction);
+
+// ---- resolution.c ----
+
 qd_row_sizes qd_row_sizes_of(const qdot_sim *sim, int row);
 // The rate of a row that counts as none.
 double qd_rate_resolution(const qdot_sim *sim, int row);
 // The speed of a friction's slip, and the speed that counts as none.
 double qd_slip_speed(const qdot_sim *sim, int friction);
 double qd_slip_resolution(const qdot_sim *sim, int friction);
+double qd_gap_resolution(const qdot_sim *sim, int contact);
+bool qd_gap_is_zero(const qdot_sim *sim, int contact);
+double qd_gap_rate_resolution(const qdot_sim *sim, int contact);
 
 // ---- relax.c ----
 
@@ -245,9 +257,6 @@ bool qd_rows_log(qdot_sim *sim);
 void qd_rows_bound(qdot_sim *sim);
 // After a step: limits the next one where a plane slip is stopping. Returns whether one has to be settled.
 bool qd_rows_follow_planes(qdot_sim *sim);
-double qd_gap_resolution(const qdot_sim *sim, int contact);
-bool qd_gap_is_zero(const qdot_sim *sim, int contact);
-double qd_gap_rate_resolution(const qdot_sim *sim, int contact);
 
 // ---- impact.c ----
 
@@ -275,6 +284,7 @@ static inline double qd_corrected(double x, double change) {
 // Lets the solver judge the rank while a mode is decided, and then keeps it to what it found.
 void qd_rank_release(qdot_sim *sim);
 qdot_status qd_rank_fix(qdot_sim *sim);
+void qd_rank_check_inertia(qdot_sim *sim);
 // After a step: whether a singular position is being entered or left.
 qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed);
 
