@@ -15,7 +15,7 @@ static void report_coordinate(qd_problem *p, int index, double left, const char 
     qd_error(s->messages, coordinate->span, "%s: the force on '%s' is undefined", failure, coordinate->name);
     return;
   }
-  const char *unit = qd_force_unit(s, coordinate->dim);
+  const char *unit = qd_force_unit(s->model, coordinate->dim);
   qd_error(s->messages, coordinate->span, "%s: a force of %.6g%s%s on '%s' remains unbalanced", failure,
            -left, unit[0] ? " " : "", unit, coordinate->name);
   if (p->aim == QD_AIM_REST)

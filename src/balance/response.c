@@ -70,7 +70,7 @@ static const char *enclosed(qd_arena *arena, const char *unit) {
 
 static const char *gain_unit(qd_study *s, const qd_input *input, bool is_force) {
   const char *top = s->model->columns.at[0].unit,
-             *bottom = is_force ? qd_force_unit(s, input->dim) : input->unit;
+             *bottom = is_force ? qd_force_unit(s->model, input->dim) : input->unit;
   if (!bottom[0]) return qd_keep(s, top);
   if (strcmp(top, bottom) == 0) return "";
   return qd_format(s->arena, "%s/%s", top[0] ? enclosed(s->arena, top) : "1", enclosed(s->arena, bottom));

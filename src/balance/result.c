@@ -71,9 +71,3 @@ const char *qd_join_names(qd_arena *arena, const char *const *names, int count) 
   if (shown < count) qd_text_printf(&text, " and %d more", count - shown);
   return qd_text_string(&text);
 }
-
-const char *qd_force_unit(const qd_study *s, qd_dim coordinate) {
-  if (!s->model->has_units) return "";
-  return qd_dim_is_none(coordinate) ? "N*m"
-                                    : qd_dim_unit(s->arena, qd_dim_div(qd_dim_of(2, 1, -2), coordinate));
-}

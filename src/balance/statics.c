@@ -139,7 +139,7 @@ static void list_reactions(qd_study *s, const qd_pose *pose, const bool *indeter
     } else {
       bool of_contact = rows[i].kind == QD_ROW_FRICTION && part->kind == QD_PART_CONTACT;
       reaction->part = qd_format(s->arena, "%s%s", part->label, of_contact ? ".friction" : "");
-      reaction->unit = qd_force_unit(s, rows[i].dim);
+      reaction->unit = qd_force_unit(s->model, rows[i].dim);
       reaction->state = state_name(rows[i].kind, pose->rows[i]);
       statics->n_reactions++;
     }

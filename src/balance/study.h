@@ -74,8 +74,6 @@ const qd_lapack *qd_study_lapack(qd_study *study); // NULL after an error
 void qd_note(qd_study *study, const char *sentence);
 // "a, b and c"; a long list is cut short.
 const char *qd_join_names(qd_arena *arena, const char *const *names, int count);
-// The unit of the generalized force on a coordinate; "" in a model without units.
-const char *qd_force_unit(const qd_study *study, qd_dim coordinate);
 
 // ---- Results that outlive the study ----
 

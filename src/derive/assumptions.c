@@ -74,6 +74,26 @@ static qd_assumption assume_all(qd_derivation *d, qd_expr condition) {
   return QD_ASSUMED;
 }
 
+// The sliding law would give no force at all for a slip of zero.
+static bool check_slips(qd_derivation *d, qdot_messages *messages) {
+  for (int i = 0; i < d->model->frictions.count && d->options.n_assumptions > 0; i++) {
+    const qd_friction *friction = &d->model->frictions.at[i];
+    qd_expr force = qd_var(d->graph, QD_FORCE, friction->first_row);
+    bool is_open = !d->is_held[friction->first_row] && qd_replaced(d, &d->assumed, force) == force;
+    for (int k = 0; k < friction->n_rows; k++)
+      is_open = is_open &&
+                qd_is_zero(d, qd_replaced(d, &d->assumed, d->model->rows.at[friction->first_row + k].rate));
+    if (!is_open) continue;
+    const qd_part *part = &d->model->parts.at[friction->part];
+    qd_error(messages, part->span,
+             "these assumptions stop the slip of %s, and its force then depends on whether it sticks",
+             part->label);
+    qd_hint(messages, "assume the friction's .stuck, or a sign for its slip");
+    return false;
+  }
+  return true;
+}
+
 bool qd_assume(qd_derivation *d, int first, qdot_messages *messages) {
   const qd_model *model = d->model;
   d->is_held = QD_NEW(d->arena, bool, model->rows.count);
@@ -91,7 +111,7 @@ bool qd_assume(qd_derivation *d, int first, qdot_messages *messages) {
     }
     return false;
   }
-  return true;
+  return check_slips(d, messages);
 }
 
 void qd_write_assumptions(qd_derivation *d) {

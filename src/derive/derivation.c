@@ -76,12 +76,6 @@ qd_math qd_time_rate(qd_derivation *d, qd_math of) {
 }
 
 // Energy over the coordinate's dimension.
-const char *qd_unit_of_force(const qd_derivation *d, int j) {
-  qd_dim dim = d->model->coords.at[j].position.dim;
-  if (!d->model->has_units) return "";
-  return qd_dim_is_none(dim) ? "N*m" : qd_dim_unit(d->arena, qd_dim_div(qd_dim_of(2, 1, -2), dim));
-}
-
 void qd_show_with_unit(qd_derivation *d, qd_math name, const qd_formula *value, const char *unit) {
   qd_show(&d->page, *unit ? "% = #    [%]" : "% = #", name, value, qd_verbatim(d->arena, unit));
 }

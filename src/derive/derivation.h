@@ -61,8 +61,7 @@ qdot_formula qd_print_vector(qd_derivation *d, qd_vector v);
 static inline qdot_formulas qd_listed(qd_named list) { return (qdot_formulas){list.count, list.at}; }
 const char *qd_coord_name(const qd_derivation *d, int j);
 qd_math qd_coord_symbol(qd_derivation *d, qd_kind kind, int j);
-qd_math qd_time_rate(qd_derivation *d, qd_math of); // dX/dt
-const char *qd_unit_of_force(const qd_derivation *d, int j);
+qd_math qd_time_rate(qd_derivation *d, qd_math of);
 void qd_show_with_unit(qd_derivation *d, qd_math name, const qd_formula *value, const char *unit);
 
 // ---- assumptions.c ----

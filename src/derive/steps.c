@@ -87,7 +87,7 @@ void qd_write_virtual_work(qd_derivation *d) {
          "The coefficient of each virtual displacement in the whole virtual work is a generalized force:");
   for (int j = 0; j < d->n; j++)
     qd_show_with_unit(d, applied_force(d, j), qd_in_full(d, d->applied[j], QD_COLLECTED),
-                      qd_unit_of_force(d, j));
+                      qd_force_unit(d->model, d->model->coords.at[j].position.dim));
 }
 
 static qd_math partial(qd_derivation *d, const char *letter, qd_math by) {

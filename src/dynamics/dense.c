@@ -27,7 +27,10 @@ qd_dense *qd_dense_create(qd_arena *arena, qd_solver *solver) {
   return d;
 }
 
-void qd_dense_reset(qd_dense *d) { qd_vec_zero(d->n, d->inertia); }
+void qd_dense_reset(qd_dense *d) {
+  qd_vec_zero(d->n, d->inertia);
+  qd_vec_zero(d->solver->program->n_rows, d->row_norm);
+}
 
 static const double *block(const qd_dense *d, int offset) {
   return d->solver->outputs[QD_K_MATRICES] + offset;

@@ -87,12 +87,6 @@ static void try_row(slip_frame *slip, qd_probe *probe, qd_expr rate, qd_entries 
   slip->n_normals++;
 }
 
-static bool is_spatial(const qd_model *model) {
-  bool found = false;
-  for (int i = 0; i < model->bodies.count; i++) found |= model->bodies.at[i].position.size == 3;
-  return found;
-}
-
 static void flatten(qd_equations *equations, const qd_friction *friction, qd_probe *probe,
                     const qd_entries *gradients) {
   qd_model *model = equations->model;
@@ -105,7 +99,7 @@ static void flatten(qd_equations *equations, const qd_friction *friction, qd_pro
     force[k] = variables[k] = qd_var(g, QD_FORCE, friction->first_row + k);
   }
   // In space, two components are never a whole velocity, even if few freedoms tie the gap's rate to them.
-  bool is_whole = slip.size == 3 || !is_spatial(model);
+  bool is_whole = slip.size == 3 || !model->is_spatial;
   int own_gap = friction->contact < 0 || !is_whole ? -1 : model->contacts.at[friction->contact].row;
   for (int k = 0; k < model->rows.count; k++)
     if (k == own_gap || model->rows.at[k].kind == QD_ROW_CONSTRAINT)

@@ -77,3 +77,8 @@ bool qd_model_require_values(const qd_model *model, const qd_expr *roots, int co
   qd_arena_free(scratch);
   return complete;
 }
+
+const char *qd_force_unit(const qd_model *model, qd_dim moved) {
+  if (!model->has_units) return "";
+  return qd_dim_is_none(moved) ? "N*m" : qd_dim_unit(model->arena, qd_dim_div(qd_dim_of(2, 1, -2), moved));
+}

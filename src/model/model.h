@@ -278,6 +278,8 @@ qd_model *qd_model_build_shaken(qd_arena *arena, const qdot_model *loaded, const
 // Inputs are numbered as in qdot_model_info.
 int qd_model_n_inputs(const qd_model *model);
 const qd_input *qd_model_input(const qd_model *model, int input);
+// The SI unit of the force that works on a quantity of some dimension; "" in a model without units.
+const char *qd_force_unit(const qd_model *model, qd_dim moved);
 // Each parameter's value, and after them the start values; NAN where there is none, or one follows from that.
 double *qd_model_param_values(const qd_model *model, qd_arena *arena);
 

@@ -65,6 +65,18 @@ static qdot_status check_pace(qdot_sim *sim, int i) {
   return QDOT_NO_SOLUTION;
 }
 
+// Events of one instant all start from the same values, so a later assignment replaces an earlier one.
+static void warn_of_conflict(qdot_sim *sim, int later, qd_expr target) {
+  const qd_model *model = sim->model;
+  for (int i = 0; i < later; i++)
+    for (int k = 0; sim->events[i].is_due && k < model->events.at[i].assignments.count; k++) {
+      if (model->events.at[i].assignments.at[k].target != target) continue;
+      const qd_part *part = &model->parts.at[model->events.at[later].part];
+      qd_warning(sim->messages, part->span, "%s fires together with %s, and overrides what that assigns",
+                 part->label, model->parts.at[model->events.at[i].part].label);
+    }
+}
+
 static qdot_status fire(qdot_sim *sim, int i, const double *values) {
   const qd_event *event = &sim->model->events.at[i];
   const qd_part *part = &sim->model->parts.at[event->part];
@@ -74,6 +86,7 @@ static qdot_status fire(qdot_sim *sim, int i, const double *values) {
     return QDOT_NO_SOLUTION;
   }
   for (int k = 0; k < event->assignments.count; k++) {
+    warn_of_conflict(sim, i, event->assignments.at[k].target);
     qd_node target = qd_node_of(sim->model->graph, event->assignments.at[k].target);
     sim->y[sim->program->layout.of[target.kind].offset + (int)target.index] = values[k];
     sim->has_jumped |= target.kind != QD_STATE || sim->program->rows_use_states;

@@ -2,16 +2,26 @@
 // of.
 #include "simulate/sim.h"
 
+#include "dynamics/dense.h"
 #include "integrate/pack.h"
 #include "linalg/vector.h"
 
 static const double least_bounce = 1e-14; // of the gap's scale
 static const double least_flight = 1e-11; // of the time so far
 
+// A row without inertia has the mobility that the dense solver's scaling gave it.
+static double mobility_of(const qdot_sim *sim, int row) {
+  double mobility = sim->solver->row_sizes[row].mobility;
+  return mobility > 0 || !sim->solver->dense
+             ? mobility
+             : sim->solver->dense->row_norm[row] * sim->solver->dense->row_norm[row];
+}
+
 // One solve serves all rows, so each has a share of the rounding of the busiest. In an impact, what is finite
 // counts as zero.
 qd_row_sizes qd_row_sizes_of(const qdot_sim *sim, int row) {
   qd_row_sizes size = sim->solver->row_sizes[row];
+  if (sim->solver->is_impulsive) size.mobility = mobility_of(sim, row);
   if (sim->busiest > 0 && size.mobility > 0) {
     size.accel = fmax(size.accel, 1e-2 * sim->busiest * sqrt(size.mobility));
     size.force = fmax(size.force, size.accel / size.mobility);
@@ -35,7 +45,7 @@ double qd_rate_resolution(const qdot_sim *sim, int row) {
   const qd_row_sizes *size = &sim->solver->row_sizes[row];
   double accel =
       sim->solver->is_impulsive ? 0 : fmax(size->accel, 1e-2 * sim->busiest_force * sqrt(size->mobility));
-  return QD_ROUNDING * fmax(size->rate, sim->struck_speed * sqrt(size->mobility)) +
+  return QD_ROUNDING * fmax(size->rate, sim->struck_speed * sqrt(mobility_of(sim, row))) +
          8 * qd_time_resolution(sim->info.t) * accel;
 }
 

@@ -13,7 +13,7 @@ static const double tolerance = 1e-6;
 
 // After the first few: a worked-out load on a hoop, rows of different dimensions, a load that changes its
 // sign, heat that is only rounding, a root drag that stops, and a light slider without mass.
-static const int usual_seeds[] = {1, 2, 3, 1000, 1001, 192, 149, 100, 220, 1084, 1086};
+static const int usual_seeds[] = {1, 2, 3, 1000, 1001, 192, 149, 100, 220, 1084, 1086, 87, 1133};
 
 typedef struct {
   int seed;

@@ -56,7 +56,33 @@ static void a_failed_allocation_is_an_error(void **state) {
   }
 }
 
+// Through impacts, sticking, redundant rows and a plane slip.
+static void steps_allocate_nothing(void **state) {
+  (void)state;
+  static const char *const paths[] = {"examples/belt.qdot", "examples/woodpecker.qdot",
+                                      "tests/models/switching/sliding_box.qdot",
+                                      "tests/models/switching/ball_in_space.qdot"};
+  for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+    qdot_model *model = NULL;
+    qdot_program *program = NULL;
+    qdot_sim *sim = NULL;
+    assert_int_equal(qdot_model_load(paths[i], NULL, 0, &model, NULL), QDOT_OK);
+    assert_int_equal(qdot_program_create(model, &(qdot_request){.trajectory = true}, &program, NULL),
+                     QDOT_OK);
+    assert_int_equal(qdot_sim_create(program, NULL, &sim, NULL), QDOT_OK);
+    n_allocations = 0;
+    assert_int_equal(qdot_sim_start(sim, NULL), QDOT_OK);
+    assert_int_equal(qdot_sim_advance(sim, 5, NULL), QDOT_OK);
+    assert_true(qdot_sim_describe(sim).events > 0);
+    assert_int_equal(n_allocations, 0);
+    qdot_sim_free(sim);
+    qdot_program_free(program);
+    qdot_model_free(model);
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(a_failed_allocation_is_an_error)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(a_failed_allocation_is_an_error),
+                                     cmocka_unit_test(steps_allocate_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
