@@ -55,6 +55,10 @@ void qd_stepper_restart(qd_stepper *stepper, double t, const double *y) {
   move_to(stepper, t, y);
 }
 
+void qd_stepper_propose(qd_stepper *stepper, double h) {
+  stepper->method->rk.h = qd_max(h, stepper->method->rk.h);
+}
+
 void qd_stepper_correct(qd_stepper *stepper, const double *y) {
   if (stepper->method->choice.stiff) qd_stiff_correct(stepper->method->stiff, y);
   move_to(stepper, stepper->t, y);

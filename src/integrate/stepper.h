@@ -51,6 +51,8 @@ qd_stepper *qd_stepper_create(qd_arena *arena, const qd_ode *ode, double toleran
 void qd_stepper_start(qd_stepper *stepper, double t, const double *y, double span);
 // Goes on from a switch, where f or y may have jumped. Scales and the step size are remembered.
 void qd_stepper_restart(qd_stepper *stepper, double t, const double *y);
+// After a restart: tries this step first, where the caller knows better than the last mode did.
+void qd_stepper_propose(qd_stepper *stepper, double h);
 // Replaces y at the end of the last step by a value within the tolerance of it (a projection). The next step
 // starts there; the last one can no longer be interpolated.
 void qd_stepper_correct(qd_stepper *stepper, const double *y);

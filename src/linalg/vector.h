@@ -25,7 +25,9 @@ static inline double qd_vec_dot(int n, const double *a, const double *b) {
   return even + odd;
 }
 
-static inline double qd_vec_norm(int n, const double *x) { return sqrt(qd_vec_dot(n, x, x)); }
+static inline double qd_vec_norm(int n, const double *x) {
+  return n == 1 ? fabs(x[0]) : sqrt(qd_vec_dot(n, x, x));
+}
 
 // y += factor * x
 static inline void qd_vec_add(int n, double factor, const double *restrict x, double *restrict y) {

@@ -1,5 +1,6 @@
 #include "simulate/laws.h"
 
+#include "integrate/pack.h"
 #include "linalg/vector.h"
 
 static const double significant = 1e-12, contradictory = 1e-9; // shares of a value's size
@@ -58,8 +59,9 @@ qd_slip_view qd_view_slip(const qdot_sim *sim, int i) {
     wanted[k] = force[k] + solver->excess[row];
     accel[k] = solver->rows[row].accel;
     rate[k] = solver->rows[row].rate;
-    view.force_size = fmax(view.force_size, qd_row_sizes_of(sim, row).force);
-    view.accel_size = fmax(view.accel_size, qd_row_sizes_of(sim, row).accel);
+    qd_row_sizes size = qd_row_sizes_of(sim, row);
+    view.force_size = qd_max(size.force, view.force_size);
+    view.accel_size = qd_max(size.accel, view.accel_size);
     view.depends &= depends(sim, row);
     view.may_contradict |= may_contradict(sim, row);
   }

@@ -119,7 +119,7 @@ static bool drop_to_kinetic(qdot_sim *sim) {
   for (int i = 0; i < sim->model->frictions.count; i++) {
     qd_friction_state *state = &sim->frictions[i];
     if (state->mode != QD_FRICTION_SLIDING || !state->is_at_rest || state->is_broken) continue;
-    qd_slip_view view = qd_view_slip(sim, i);
+    qd_slip_view view = sim->solver->dense_report.is_used ? qd_view_slip(sim, i) : (qd_slip_view){0};
     state->is_broken = !qd_is_saturated(&view);
     matters |= state->is_broken && sim->solver->limits[i].kinetic != sim->solver->limits[i].firm;
   }

@@ -11,7 +11,7 @@ static bool pose(qdot_sim *sim, bool of_positions, double *largest) {
   for (int k = 0; k < sim->program->n_rows; k++) {
     double error = solver->held[k] == 0 ? 0 : of_positions ? solver->rows[k].position : solver->rows[k].rate;
     solver->bias[k] = QD_HUGE * error;
-    *largest = fmax(*largest, fabs(error));
+    if (fabs(error) > *largest) *largest = fabs(error);
   }
   return *largest > 0;
 }
@@ -72,7 +72,7 @@ bool qd_project_massless(qdot_sim *sim, double t, double *y, int iterations) {
 bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations) {
   bool changed = sim->n_held > 0 && qd_project_positions(sim, t, y, iterations);
   changed |= qd_project_velocities(sim, t, y, iterations);
-  changed |= qd_project_massless(sim, t, y, iterations);
+  if (sim->program->kernels[QD_K_MASSLESS]) changed |= qd_project_massless(sim, t, y, iterations);
   return changed;
 }
 

@@ -159,7 +159,7 @@ static void reset(qdot_sim *sim, double t) {
   sim->info = (qdot_sim_info){.t = t};
   sim->horizon = sim->options.duration > 0 ? sim->options.duration : program->duration;
   sim->time_scale = fmin(sim->horizon, program->duration);
-  sim->caution = sim->busiest = sim->busiest_force = sim->struck_speed = 0;
+  sim->held_step = sim->caution = sim->busiest = sim->busiest_force = sim->struck_speed = 0;
   sim->chatter = (qd_chatter_state){0};
   sim->n_held = 0;
   sim->last_fired = -1;
@@ -204,9 +204,13 @@ qdot_status qdot_sim_start(qdot_sim *sim, qdot_messages *messages) {
   return conclude(sim, start(sim));
 }
 
+// Steps are far longer while every freedom is held than otherwise, so such stretches keep a size of their
+// own.
 static qdot_status settle_and_restart(qdot_sim *sim) {
+  if (sim->n_held >= sim->program->n) sim->held_step = sim->solver->last_step;
   QD_TRY(qd_settle_instant(sim));
   qd_stepper_restart(sim->stepper, sim->info.t, sim->y);
+  if (sim->n_held >= sim->program->n) qd_stepper_propose(sim->stepper, sim->held_step);
   return QDOT_OK;
 }
 

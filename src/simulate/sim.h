@@ -121,6 +121,7 @@ typedef struct qdot_sim {
   enum { QD_END_SETTLED, QD_END_STEP, QD_END_SWITCH } end_kind;
   double longest_step; // for the next one only
   double caution;      // a limit on the steps that grows with each, or 0
+  double held_step;    // the last step while every freedom was held
   double next_clock;
 
   double *y;                 // at the last instant that was settled
