@@ -3,6 +3,12 @@
 
 #include "balance/linear.h"
 
+#include <complex.h>
+
+#ifndef CMPLX // glibc gives it to GCC alone
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+#endif
+
 typedef struct {
   double complex value;  // of a conjugate pair, the upper one
   double complex *shape; // [linear->size]; only the coordinates and states are meant

@@ -82,11 +82,11 @@ void qd_solver_parameters_changed(qd_solver *solver);
 void qd_solver_mode_changed(qd_solver *solver);
 
 // y' alone, as qd_ode wants it.
-bool qd_solver_rate(void *solver, double t, const double *y, double *rate);
+bool qd_solver_rate(void *context, double t, const double *y, double *rate);
 // The rounding error of y', as qd_ode wants it.
-void qd_solver_noise(void *solver, double t, const double *y, double *noise);
+void qd_solver_noise(void *context, double t, const double *y, double *noise);
 // The kernel that does just that in the present mode, or NULL.
-const qd_routine *qd_solver_straight_rate(void *solver);
+const qd_routine *qd_solver_straight_rate(void *context);
 // Leaves the accelerations and forces in the frame. `y` must last while the solution is read.
 bool qd_solver_solve(qd_solver *solver, double t, const double *y);
 // The same, with no force from any friction that needs iteration.

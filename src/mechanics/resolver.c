@@ -24,7 +24,9 @@ struct qd_resolver {
 qd_resolver *qd_resolver_create(const qd_equations *equations, const qd_model *applied) {
   const qd_model *model = equations->model;
   qd_resolver *r = QD_NEW(model->arena, qd_resolver, 1);
-  *r = (qd_resolver){.results = {equations, applied}, .model = model, .first_state = model->results.count};
+  *r = (qd_resolver){.results = {.equations = equations, .applied = applied},
+                     .model = model,
+                     .first_state = model->results.count};
   r->first_integral = r->first_state + model->states.count;
   r->count = r->first_integral + model->integrals.count;
   r->definitions = QD_NEW(model->arena, definition, r->count);

@@ -40,8 +40,8 @@ static int coupled_part(const qdot_sim *sim) {
   return -1;
 }
 
-qdot_status qd_fail_paradox(qdot_sim *sim, int index) {
-  const qd_part *part = &sim->model->parts.at[index];
+qdot_status qd_fail_paradox(qdot_sim *sim, int part_index) {
+  const qd_part *part = &sim->model->parts.at[part_index];
   bool any_coupled = false;
   for (int i = 0; i < sim->model->frictions.count; i++) any_coupled |= sim->program->slips[i].is_coupled;
   if (!any_coupled) {

@@ -307,7 +307,7 @@ qdot_status qd_limits_check(qdot_sim *sim, bool before_solving);
 // Each reports, and returns the status to end with.
 qdot_status qd_fail_to_solve(qdot_sim *sim);
 qdot_status qd_fail_to_step(qdot_sim *sim, qd_step_result result);
-qdot_status qd_fail_paradox(qdot_sim *sim, int part);
+qdot_status qd_fail_paradox(qdot_sim *sim, int part_index);
 qdot_status qd_fail_jam(qdot_sim *sim, int row);
 qdot_status qd_fail_discontinuous(qdot_sim *sim, int row);
 qdot_status qd_fail_chatter(qdot_sim *sim, int watch);

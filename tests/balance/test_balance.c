@@ -78,7 +78,7 @@ static qdot_model *random_model(uint64_t *seed, linear_system *s, double *unit) 
 
 // (M s^2 + C s + K) x must be a multiple of the constraint's row, and x normal to that row.
 static void check_mode(const linear_system *s, const double *unit, const qdot_mode *mode) {
-  double complex value = CMPLX(mode->real, mode->imaginary), x[N], force[N], along = 0;
+  double complex value = mode->real + I * mode->imaginary, x[N], force[N], along = 0;
   double size = 0;
   for (int i = 0; i < N; i++) {
     x[i] = unit[i] * CMPLX(mode->shape[i], mode->shape_imaginary[i]);

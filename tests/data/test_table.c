@@ -86,7 +86,7 @@ static void each_rule_holds_outside_the_range(void **state) {
 static void columns_take_their_units(void **state) {
   qd_unit degree = {.factor = M_PI / 180};
   qd_loaded_table loaded;
-  qd_table_statement statement = {.x = {"angle", &degree}, .y = {"1"}};
+  qd_table_statement statement = {.x = {.column = "angle", .unit = &degree}, .y = {.column = "1"}};
   assert_true(load(*state, "lift (mm),angle\n0,0\n8,180\n", statement, &loaded));
   assert_close(at(loaded.table, 0, M_PI / 2), 0.004, 1e-15);
   assert_true(loaded.x.has_unit && loaded.y.has_unit && qd_dim_equal(loaded.y.dim, qd_dim_of(1, 0, 0)));

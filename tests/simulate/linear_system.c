@@ -64,11 +64,13 @@ static void put_sum(char text[TEXT_SIZE], int n, const double *weights, const ch
 void write_system(const linear_system *s, double length, char text[TEXT_SIZE]) {
   text[0] = '\0';
   for (int i = 0; i < s->n; i++) {
-    put(text, "coord q%d = 0, q%d' = %.17g\nlet x%d = q%d*%.17g\nkinetic x%d'/2*", i, i, s->v0[i] / length, i, i, length, i);
+    put(text, "coord q%d = 0, q%d' = %.17g\nlet x%d = q%d*%.17g\nkinetic x%d'/2*", i, i, s->v0[i] / length, i,
+        i, length, i);
     put_sum(text, s->n, s->mass[i], "'");
     put(text, "\npotential x%d/2*", i);
     put_sum(text, s->n, s->stiffness[i], "");
-    put(text, "\nforce: on = x%d, value = %.17g + (%.17g)*sin(%.17g*t)\n", i, s->push[i], s->shake[i], s->omega);
+    put(text, "\nforce: on = x%d, value = %.17g + (%.17g)*sin(%.17g*t)\n", i, s->push[i], s->shake[i],
+        s->omega);
   }
   for (int i = 0; i < s->n_brakes; i++) {
     put(text, "friction b%d: limit = %.17g, slip = -(%.17g) + ", i, s->brakes[i].limit, s->brakes[i].belt);
@@ -77,7 +79,8 @@ void write_system(const linear_system *s, double length, char text[TEXT_SIZE]) {
   }
   for (int i = 0; i < s->n_stops; i++) {
     const stop *wall = &s->stops[i];
-    put(text, "contact s%d: restitution = %.17g, mu = %.17g, gap = %.17g + ", i, wall->restitution, wall->mu, wall->clearance);
+    put(text, "contact s%d: restitution = %.17g, mu = %.17g, gap = %.17g + ", i, wall->restitution, wall->mu,
+        wall->clearance);
     put_sum(text, s->n, wall->normal, "");
     put(text, ", slip = ");
     put_sum(text, s->n, wall->tangent, "'");

@@ -23,8 +23,10 @@ static int name_columns(const linear_system *s, char names[MOST_COLUMNS][NAME_SI
   static const char *const of_stop[STOP] = {"gap", "normal", "friction", "closed", "stuck"};
   int count = 0;
   for (int i = 0; i < s->n; i++) (void)snprintf(names[count++], NAME_SIZE, "x%d", i);
-  for (int i = 0; i < s->n_brakes * BRAKE; i++) (void)snprintf(names[count++], NAME_SIZE, "b%d.%s", i / BRAKE, of_brake[i % BRAKE]);
-  for (int i = 0; i < s->n_stops * STOP; i++) (void)snprintf(names[count++], NAME_SIZE, "s%d.%s", i / STOP, of_stop[i % STOP]);
+  for (int i = 0; i < s->n_brakes * BRAKE; i++)
+    (void)snprintf(names[count++], NAME_SIZE, "b%d.%s", i / BRAKE, of_brake[i % BRAKE]);
+  for (int i = 0; i < s->n_stops * STOP; i++)
+    (void)snprintf(names[count++], NAME_SIZE, "s%d.%s", i / STOP, of_stop[i % STOP]);
   (void)snprintf(names[count++], NAME_SIZE, "energy.error");
   return count;
 }
@@ -49,10 +51,11 @@ static const char *broken_law(const linear_system *s, const double *row) {
   return fabs(*at) > slack ? "the energy ledger does not close" : NULL;
 }
 
-// Runs to the end, checking the laws at the end and the middle of each step. Returns what went wrong, or NULL.
+// Runs to the end, checking the laws at each step's end and between. Returns what went wrong, or NULL.
 static const char *walk(qdot_sim *sim, const linear_system *s, double *row, qdot_messages *messages) {
   qdot_status status = qdot_sim_start(sim, messages);
-  for (double t = 0; status == QDOT_OK; t = qdot_sim_describe(sim).t) {
+  while (status == QDOT_OK) {
+    double t = qdot_sim_describe(sim).t;
     status = qdot_sim_read(sim, row, messages);
     if (status == QDOT_OK && broken_law(s, row)) return broken_law(s, row);
     if (status == QDOT_OK && t == duration) return NULL;
@@ -77,7 +80,9 @@ static bool simulate(const linear_system *s, double length, int seed, double *ro
   assert_int_equal(qdot_program_create(model, &request, &program, messages), QDOT_OK);
   assert_int_equal(qdot_sim_create(program, &options, &sim, messages), QDOT_OK);
   const char *fault = walk(sim, s, row, messages);
-  if (fault) print_error("system %d, length %g, t = %.12g: %s\n%s\n", seed, length, qdot_sim_describe(sim).t, fault, text);
+  if (fault)
+    print_error("system %d, length %g, t = %.12g: %s\n%s\n", seed, length, qdot_sim_describe(sim).t, fault,
+                text);
   qdot_sim_free(sim);
   qdot_program_free(program);
   qdot_model_free(model);

@@ -33,11 +33,11 @@ typedef struct {
 
 static const binary_form binary_forms[QD_N_STEP_OPS] = {
     [QD_STEP_ADD] = {0x58, .commutes = true},
-    [QD_STEP_SUB] = {0x5c},
+    [QD_STEP_SUB] = {0x5c, .commutes = false},
     [QD_STEP_MUL] = {0x59, .commutes = true},
-    [QD_STEP_DIV] = {0x5e},
-    [QD_STEP_MIN] = {0x5d},
-    [QD_STEP_MAX] = {0x5f},
+    [QD_STEP_DIV] = {0x5e, .commutes = false},
+    [QD_STEP_MIN] = {0x5d, .commutes = false},
+    [QD_STEP_MAX] = {0x5f, .commutes = false},
     [QD_STEP_LESS] = {0xc2, .compares = true, .predicate = 1},
     [QD_STEP_AT_MOST] = {0xc2, .compares = true, .predicate = 2},
     [QD_STEP_EQUAL] = {0xc2, .commutes = true, .compares = true, .predicate = 0},
