@@ -81,7 +81,7 @@ static void check_mode(const linear_system *s, const double *unit, const qdot_mo
   double complex value = mode->real + I * mode->imaginary, x[N], force[N], along = 0;
   double size = 0;
   for (int i = 0; i < N; i++) {
-    x[i] = unit[i] * CMPLX(mode->shape[i], mode->shape_imaginary[i]);
+    x[i] = unit[i] * (mode->shape[i] + I * mode->shape_imaginary[i]);
     along += s->row[i] * x[i];
     size += cabs(x[i]) * pow(1 + mode->omega, 2);
   }
