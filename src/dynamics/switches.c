@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-// exp(u) is negligible below u = -25, and tanh(u) is flat beyond |u| = 15.
-enum { PULSE_EDGE = 25, STEP_EDGE = 15 };
+// exp(u) is negligible below u = -25, tanh(u) is flat beyond |u| = 15, and 1/(1 + w) is small beyond w = 1e8.
+enum { PULSE_EDGE = 25, STEP_EDGE = 15, BARRIER_EDGE = 100000000 };
 
 typedef struct {
   qd_system *system;
@@ -99,6 +99,23 @@ static void mark_pulse(lowering *l, qd_op op, qd_expr u) {
   find_switch(l, (qd_switch){.kind = QD_SWITCH_PULSE, .argument = nearness});
 }
 
+// So is 1/(c + u^p) for a high power, whose tails fall too fast to give warning.
+static void mark_barrier(lowering *l, qd_expr denominator) {
+  qd_graph *g = l->g;
+  qd_node sum = qd_node_of(g, denominator);
+  qd_uses steady = QD_BIT(QD_TIME) | QD_BIT(QD_COORD);
+  for (int k = 0; k < 2 && sum.op == QD_OP_ADD; k++) {
+    qd_node power = qd_node_of(g, sum.arg[k]);
+    if (power.op != QD_OP_POW || qd_has(g, sum.arg[!k], QD_VARYING) || qd_has(g, power.arg[1], QD_VARYING))
+      continue;
+    qd_expr u = power.arg[0];
+    if (!qd_has(g, u, steady) || qd_has(g, u, QD_VARYING & ~steady)) continue;
+    qd_expr edge = qd_mul(g, qd_real(g, BARRIER_EDGE), qd_abs(g, sum.arg[!k]));
+    qd_expr reach = qd_pow(g, edge, qd_div(g, qd_int(g, 2), power.arg[1]));
+    find_switch(l, (qd_switch){.kind = QD_SWITCH_PULSE, .argument = qd_sub(g, reach, qd_mul(g, u, u))});
+  }
+}
+
 static bool is_kink(qd_op op) { return (op >= QD_OP_ABS && op <= QD_OP_EQUAL) || op == QD_OP_TABLE; }
 
 static bool has_edge(const qd_graph *g, qd_node node) {
@@ -136,6 +153,7 @@ static qd_expr lower_node(lowering *l) {
     l->is_fragile[l->at] |= at >= 0 && l->is_fragile[at];
   }
   if (node.op == QD_OP_EXP || node.op == QD_OP_TANH) mark_pulse(l, node.op, arg[0]);
+  if (node.op == QD_OP_DIV) mark_barrier(l, arg[1]);
   qd_expr lowered = is_kink(node.op) ? lower_kink(l, node, arg) : QD_NONE;
   if (lowered != QD_NONE) return lowered;
   if (memcmp(arg, node.arg, sizeof arg) == 0) return old;

@@ -1,7 +1,9 @@
 // Splits the constraints into groups that share no coordinate, and compiles each.
 #include "expr/derivative.h"
-#include "expr/walk.h"
 #include "start/plan.h"
+
+#include <math.h>
+#include <math.h>
 
 bool *qd_find_angles(qd_arena *arena, const qd_model *model, const qd_expr *roots, int count) {
   bool *angle = QD_NEW(arena, bool, model->coords.count);
@@ -17,10 +19,16 @@ bool *qd_find_angles(qd_arena *arena, const qd_model *model, const qd_expr *root
     if (node.op == QD_OP_SIN || node.op == QD_OP_COS || node.op == QD_OP_TAN)
       QD_PUSH(scratch, arguments, node.arg[0]);
   }
-  qd_exprs inside = qd_walk(g, scratch, arguments.at, arguments.count, QD_BIT(QD_COORD));
-  for (int i = 0; i < inside.count; i++) {
-    qd_node node = qd_node_of(g, inside.at[i]);
-    if (node.op == QD_OP_VAR) angle[node.index] = true;
+  // The x of cos(x/1e-9) is a length, and a change of 1 in it is no modest turn.
+  qd_point point = {.of[QD_PARAM] = qd_model_param_values(model, scratch)};
+  for (int i = 0; i < arguments.count; i++) {
+    qd_entries slopes = qd_gradient(g, scratch, arguments.at[i], QD_COORD);
+    for (int k = 0; k < slopes.count; k++) {
+      double slope = 0;
+      qd_evaluate(g, &slopes.at[k].value, 1, &point, &slope);
+      bool is_extreme = isnormal(slope) && fabs(log10(fabs(slope))) > 3;
+      angle[slopes.at[k].index] |= !is_extreme;
+    }
   }
   qd_arena_free(scratch);
   return angle;

@@ -27,5 +27,5 @@ void qd_start_loosen(qd_start *start);
 int qd_start_count_constraints(qd_start *start, const double *y);
 
 // Which coordinates are angles: those without a dimension or, in a model without units, those that reach a
-// sine, cosine or tangent in the given expressions.
+// sine, cosine or tangent in the given expressions, with a modest factor.
 bool *qd_find_angles(qd_arena *arena, const qd_model *model, const qd_expr *roots, int count);
