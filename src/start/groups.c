@@ -3,7 +3,6 @@
 #include "start/plan.h"
 
 #include <math.h>
-#include <math.h>
 
 bool *qd_find_angles(qd_arena *arena, const qd_model *model, const qd_expr *roots, int count) {
   bool *angle = QD_NEW(arena, bool, model->coords.count);
