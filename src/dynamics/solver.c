@@ -125,7 +125,7 @@ bool qd_solver_linear(qd_solver *solver, const double *y, bool same_matrices) {
 
 bool qd_solver_solve(qd_solver *solver, double t, const double *y) {
   qd_solver_move(solver, t, y);
-  return solver->is_direct ? qd_solver_linear(solver, y, false) : qd_loads_solve(solver, y);
+  return qd_loads_solve(solver, y);
 }
 
 bool qd_solver_solve_unloaded(qd_solver *solver, double t, const double *y) {

@@ -53,10 +53,8 @@ static void pose(qdot_sim *sim) {
   }
   for (int i = 0; i < sim->model->frictions.count; i++) {
     qd_friction_state *state = &sim->frictions[i];
-
     bool was_sliding = qd_slip_speed(sim, i) > qd_slip_resolution(sim, i);
     state->mode = QD_FRICTION_STUCK;
-
     if (!qd_friction_acts(sim, i) || (was_sliding && !sim->program->slips[i].is_coupled))
       state->mode = QD_FRICTION_OFF;
     state->is_at_rest = true;

@@ -1,4 +1,4 @@
-// The complementarity problem at an instant, by principal pivoting: solve in a trial mode, qd_verdict the
+// The complementarity problem at an instant, by principal pivoting: solve in a trial mode, change the
 // rows whose law is broken, and repeat. All are changed at once while that helps (Judice and Pires 1994),
 // then only the first (Murty 1974), and friction's cycles are broken by a fresh guess after each spell of
 // trials. Each trial costs one solve.
@@ -8,6 +8,7 @@
 #include "linalg/vector.h"
 
 enum { BLOCK_TRIES = 3, SPELL = 12, SPELLS = 60 };
+
 bool qd_friction_acts(const qdot_sim *sim, int friction) {
   int contact = sim->model->frictions.at[friction].contact;
   if (contact < 0) return true;

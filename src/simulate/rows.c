@@ -21,21 +21,21 @@ static void classify_contact(qdot_sim *sim, int c) {
   state->mode = closes ? QD_CONTACT_CLOSED : QD_CONTACT_OPEN;
 }
 
-static bool is_at_rest(const qdot_sim *sim, int i) {
+static bool is_at_rest(const qdot_sim *sim, int i, bool beside_plane_stop) {
   const qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
   double speed = qd_slip_speed(sim, i), resolution = qd_slip_resolution(sim, i);
   bool has_fired = fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP));
   // The points of one body stop together, at speeds that differ by their distances from its centre of
   // turning.
-  if (slip->count > 1) return speed <= (sim->has_plane_stop ? 1e3 : 4) * resolution;
+  if (slip->count > 1) return speed <= (beside_plane_stop ? 1e3 : 4) * resolution;
   // A slip that stopped a hair before the one that was found has passed zero by as much.
   double onward = state->direction * sim->solver->rows[slip->row[0]].rate;
   bool has_overshot = state->mode == QD_FRICTION_SLIDING && onward < 0 && !sim->has_jumped;
   return speed <= resolution || has_overshot || (has_fired && state->mode == QD_FRICTION_SLIDING);
 }
 
-static void classify_friction(qdot_sim *sim, int i) {
+static void classify_friction(qdot_sim *sim, int i, bool beside_plane_stop) {
   qd_solver *solver = sim->solver;
   qd_friction_state *state = &sim->frictions[i];
   const qd_slip *slip = &sim->program->slips[i];
@@ -44,7 +44,7 @@ static void classify_friction(qdot_sim *sim, int i) {
   bool goes_on = was_emerging && !fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP)) && !sim->has_jumped;
   bool margin_fired = fired(sim, qd_friction_watch(sim, i, QD_WATCH_MARGIN_UP)) ||
                       fired(sim, qd_friction_watch(sim, i, QD_WATCH_MARGIN_DOWN));
-  state->is_at_rest = is_at_rest(sim, i);
+  state->is_at_rest = is_at_rest(sim, i, beside_plane_stop);
   state->is_broken = false;
   state->is_at_limit = state->mode == QD_FRICTION_STUCK && margin_fired;
   if (!qd_friction_acts(sim, i)) {
@@ -67,12 +67,12 @@ static void classify_friction(qdot_sim *sim, int i) {
 
 void qd_rows_classify(qdot_sim *sim) {
   for (int c = 0; c < sim->model->contacts.count; c++) classify_contact(sim, c);
-  sim->has_plane_stop = false;
+  bool has_plane_stop = false;
   for (int i = 0; i < sim->model->frictions.count; i++)
-    sim->has_plane_stop |= sim->program->slips[i].count > 1 &&
-                           sim->frictions[i].mode == QD_FRICTION_SLIDING &&
-                           fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP)) && is_at_rest(sim, i);
-  for (int i = 0; i < sim->model->frictions.count; i++) classify_friction(sim, i);
+    has_plane_stop |= sim->program->slips[i].count > 1 && sim->frictions[i].mode == QD_FRICTION_SLIDING &&
+                      fired(sim, qd_friction_watch(sim, i, QD_WATCH_SLIP)) &&
+                      is_at_rest(sim, i, has_plane_stop);
+  for (int i = 0; i < sim->model->frictions.count; i++) classify_friction(sim, i, has_plane_stop);
 }
 
 static bool is_stuck(qd_friction_mode mode) {

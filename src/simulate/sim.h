@@ -145,7 +145,6 @@ typedef struct qdot_sim {
   double struck_speed;  // likewise of the rates before an impact at this instant
   int n_held;
   bool any_forces_will_do; // in a hard decision, redundant forces need only be lawful, and not the least
-  bool has_plane_stop;     // a plane slip has, at this instant
   bool has_jumped;         // the state has, at this instant
   bool has_plane_slips, has_regular_inertia, is_redundant;
   bool warned_of_redundancy, warned_of_heat, warned_of_gain;
