@@ -23,6 +23,8 @@ from measure import BENCH, ENVIRONMENTS, Bench, Failure, execute
 from summary import write_summary
 from tables import Section, Target, duration, figure, write_section
 
+PAGE = BENCH.parent / "docs/reference/performance.md"
+
 Workload = Callable[[Bench], Section]
 
 
@@ -78,7 +80,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("qdot", type=Path, help="the executable, in its build folder")
     parser.add_argument("workloads", nargs="*", help=f"default: all. From {', '.join(known)}")
-    parser.add_argument("--write", action="store_true", help="put the results into docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="put the results into the manual")
     arguments = parser.parse_intermixed_args()
     for name in arguments.workloads:
         if name not in (workloads if arguments.write else known):
@@ -98,9 +100,9 @@ def main() -> int:
             continue
         print(section.markdown(), end="\n\n", flush=True)
         if arguments.write:
-            write_section(BENCH.parent / "docs/performance.md", name, section)
+            write_section(PAGE, name, section)
     if arguments.write:
-        write_summary(BENCH.parent / "docs/performance.md")
+        write_summary(PAGE)
     return int(failed)
 
 

@@ -1,4 +1,4 @@
-"""The table that opens docs/performance.md, taken from the tables below it."""
+"""The table that opens docs/reference/performance.md, taken from the tables below it."""
 
 import re
 from pathlib import Path

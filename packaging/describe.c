@@ -84,7 +84,7 @@ static void print_man(void) {
   puts(".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\nThe model or the data is wrong.\n"
        ".TP\n2\nThe command line is wrong.\n.TP\n3\nNo solution was reached.\n"
        ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nTurns colour off.\n"
-       ".SH SEE ALSO\nThe model language and the rest of the manual are in\n.I share/doc/qdot\n"
+       ".SH SEE ALSO\nThe model language and the rest of the manual are in\n.I share/doc/qdot/README.md\n"
        "under the installation's prefix.");
 }
 

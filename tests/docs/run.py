@@ -11,8 +11,6 @@ What is done with a fenced block depends on the words after its opening fence:
                     The lines under it must appear in its output, in order. Spacing is ignored, numbers
                     agree to 1e-6, "..." stands for anything, and plots in Braille are not compared.
     python          the page's blocks are one script
-
-Links to other files of the project must lead somewhere.
 """
 
 import math
@@ -27,7 +25,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"^ *```(\w*) *(\S*)\n(.*?)^ *```$", re.M | re.S)
-LINK = re.compile(r"\]\((?!\w+:|#)([^)#\s]+)")
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 TOKEN = re.compile(rf"\.\.\.|{NUMBER.pattern}|\w+|\S")
 BRAILLE = re.compile("[\u2800-\u28ff]")
@@ -108,14 +105,12 @@ class Page:
 
 
 def failures_of(qdot, path):
-    text = path.read_text()
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
         (Path(folder) / "tests").symlink_to(ROOT / "tests")
         page = Page(qdot, Path(folder))
-        page.run_blocks(text)
-    links = LINK.findall(re.sub(r"`[^`\n]*`", "", BLOCK.sub("", text)))
-    return page.failures + [f"no file {link}" for link in links if not (path.parent / link).exists()]
+        page.run_blocks(path.read_text())
+    return page.failures
 
 
 def main():

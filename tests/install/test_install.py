@@ -98,7 +98,7 @@ def test_a_program_builds_through_pkg_config(usr, static):
 
 
 def test_the_manuals_controller_reaches_its_goal(usr):
-    (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c-library.md").read_text(), re.DOTALL)
+    (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/reference/c-library.md").read_text(), re.DOTALL)
     Path("controller.c").write_text(source)
     folder = next(usr.rglob("libqdot.so")).parent
     output("cc", "controller.c", f"-I{usr}/include", f"-L{folder}", "-lqdot")

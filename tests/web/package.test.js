@@ -36,7 +36,7 @@ test("npx runs the command", () => {
 });
 
 test("the manual's program passes the type checker and runs", () => {
-  const [, program] = /```js\n(.*?)```/s.exec(readFileSync("docs/web.md", "utf8"));
+  const [, program] = /```js\n(.*?)```/s.exec(readFileSync("docs/reference/javascript.md", "utf8"));
   writeFileSync(join(folder, "program.js"), program);
   const strictly = ["--strict", "--checkJs", "--noEmit", "--module", "nodenext", "--target", "es2022"];
   output(resolve("node_modules/.bin/tsc"), ...strictly, "program.js");

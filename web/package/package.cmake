@@ -1,6 +1,6 @@
 # The npm package, in build-web/package and packed as build-web/qdot-VERSION.tgz. build-web/qdot is its command.
 configure_file(${CMAKE_CURRENT_LIST_DIR}/package.json.in ${package_folder}/package.json @ONLY)
-configure_file(docs/web.md ${package_folder}/README.md COPYONLY)
+configure_file(docs/reference/javascript.md ${package_folder}/README.md COPYONLY)
 file(CREATE_LINK package/qdot.cjs ${PROJECT_BINARY_DIR}/qdot SYMBOLIC)
 
 file(READ LICENSE notices)

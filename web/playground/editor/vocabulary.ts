@@ -1,4 +1,5 @@
-// The words of the language, with the help that the editor gives for each. docs/language.md is the reference.
+// The words of the language, with the help that the editor gives for each.
+// docs/reference/language.md is the reference.
 
 type Helps = ReadonlyMap<string, string>;
 

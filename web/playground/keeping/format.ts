@@ -1,4 +1,4 @@
-// A work as JSON, for storage, links and live pages. docs/playground.md describes it.
+// A work as JSON, for storage, links and live pages. docs/start/playground.md describes it.
 import { type Attached, type Work, plainFileName } from "../work";
 
 export const VERSION = 1;
