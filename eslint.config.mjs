@@ -30,6 +30,9 @@ export default typescript.config(
       ),
     },
   },
-  // Tests and benchmarks run in Node, and hand functions to the browser.
-  { files: ["{tests,bench}/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  // Tests, benchmarks and tools run in Node, and hand functions to the browser.
+  {
+    files: ["{tests,bench,tools}/**/*.js"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 );
