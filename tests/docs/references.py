@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CONTENTS = ROOT / "docs/README.md"
 PAGES = sorted(ROOT.glob("docs/*/*.md"))
 BLOCK = re.compile(r"^ *```.*?^ *```$", re.M | re.S)
+LINK = re.compile(r'(?:\]\(|src=")(?!\w+:)([^)"#\s]*)#?([^)"\s]*)[)"]')
 OPTION = re.compile(r"--[a-z][a-z-]*")
 
 
@@ -23,8 +24,8 @@ def prose(page):
 
 
 def links(page):
-    """Each link within the project, as its file and its anchor."""
-    found = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    """Each link or image within the project, as its file and its anchor."""
+    found = LINK.findall(re.sub(r"`[^`\n]*`", "", prose(page)))
     return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
 
 
