@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_double, c_size_t, c_void_p
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -146,6 +147,15 @@ def document() -> Iterator[Any]:
         lib.qdot_document_free(byref(made))
 
 
+def save(
+    path: FilePath, function: Callable[..., int], *arguments: object, interrupts: Interrupts | None = None
+) -> None:
+    """Writes the document of a function whose last two arguments are its place and a list of messages."""
+    with document() as made:
+        call(function, *arguments, byref(made), interrupts=interrupts)
+        Path(path).write_bytes(ctypes.string_at(made.bytes, made.length))
+
+
 def take_text(address: int | None) -> str:
     if not address:
         raise MemoryError
@@ -177,6 +187,14 @@ def encode(text: FilePath) -> bytes:
 
 def optional(text: FilePath | None) -> bytes | None:
     return None if text is None else encode(text)
+
+
+def as_text(value: Quantity) -> str:
+    return value if isinstance(value, str) else repr(float(value))
+
+
+def optional_quantity(value: Quantity | None) -> bytes | None:
+    return None if value is None else encode(as_text(value))
 
 
 def strings(texts: str | Sequence[str]) -> tuple[Any, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from ctypes import byref, sizeof
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,8 @@ from ._calls import (
     take_json,
 )
 from ._library import lib
+from ._loaded import Loaded
 from .errors import ArgumentError
-
-if TYPE_CHECKING:
-    from .model import Model
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def linearization(here: bool, steady: bool, stable: bool, frictionless: bool) ->
     return c.Linearization(c.BALANCE_AT_START if here else c.BALANCE_AT_STEADY if steady else 0, frictionless)
 
 
-def modes(model: "Model", how: Any) -> Modes:
+def modes(model: Loaded, how: Any) -> Modes:
     handle = create(lib.qdot_modes_find, lib.qdot_modes_free, model, byref(how), parent=model)
     found = contents(handle, c.ModesInfo)
     each, n = found.at[: found.count], found.coordinates.count
@@ -80,14 +78,14 @@ def modes(model: "Model", how: Any) -> Modes:
 
 
 def statics(
-    model: "Model", find: str | Sequence[str], moving: bool, expressions: str | Sequence[str]
+    model: Loaded, find: str | Sequence[str], moving: bool, expressions: str | Sequence[str]
 ) -> dict[str, Any]:
     options = c.StaticsOptions(sizeof(c.StaticsOptions), *strings(find), moving, *strings(expressions))
     handle = create(lib.qdot_statics_find, lib.qdot_statics_free, model, byref(options), parent=model)
     return take_json(lib.qdot_statics_json(handle))
 
 
-def search_ranges(model: "Model", within: Mapping[str, tuple[Quantity, Quantity]]) -> Any:
+def search_ranges(model: Loaded, within: Mapping[str, tuple[Quantity, Quantity]]) -> Any:
     ranges = (c.SearchRange * len(within))()
     for i, (name, ends) in enumerate(within.items()):
         ranges[i] = c.SearchRange(
@@ -96,7 +94,7 @@ def search_ranges(model: "Model", within: Mapping[str, tuple[Quantity, Quantity]
     return ranges
 
 
-def equilibria(model: "Model", within: Mapping[str, tuple[Quantity, Quantity]]) -> dict[str, Any]:
+def equilibria(model: Loaded, within: Mapping[str, tuple[Quantity, Quantity]]) -> dict[str, Any]:
     ranges = search_ranges(model, within)
     handle = create(
         lib.qdot_equilibria_find, lib.qdot_equilibria_free, model, ranges, len(ranges), parent=model
@@ -105,7 +103,7 @@ def equilibria(model: "Model", within: Mapping[str, tuple[Quantity, Quantity]]) 
 
 
 def response(
-    model: "Model",
+    model: Loaded,
     how: Any,
     force: str | None,
     shaken: str | None,

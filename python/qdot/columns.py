@@ -1,13 +1,13 @@
 """Tables of results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from ctypes import byref
 from typing import Any
 
 from numpy.typing import NDArray
 
 from . import _library as c
-from ._calls import array, decode
+from ._calls import Array, array, decode
 from ._library import lib
 
 
@@ -31,6 +31,25 @@ class Columns(dict[str, NDArray[Any]]):
         printer.text(repr(self))
 
 
+def names_of(descriptions: Sequence[Any], n_varied: int = 0) -> list[str]:
+    """Columns of one name are told apart: by their units, or as a start value and a result."""
+    results = {each.name for each in descriptions[n_varied:]}
+    units: dict[str, str] = {}
+    names = []
+    for i, each in enumerate(descriptions):
+        name, unit = decode(each.name), decode(each.unit)
+        if i < n_varied and each.name in results:
+            name = f"{name} (start)"
+        names.append(name if units.setdefault(name, unit) == unit else f"{name} [{unit}]")
+    return names
+
+
+def add_columns(table: Columns, descriptions: Sequence[Any], rows: Array, n_varied: int = 0) -> Columns:
+    for name, each, values in zip(names_of(descriptions, n_varied), descriptions, rows.T, strict=True):
+        table[name], table.units[name] = values, decode(each.unit)
+    return table
+
+
 class RowBuffer:
     """The library's rows, until they are copied."""
 
@@ -45,12 +64,5 @@ class RowBuffer:
         lib.qdot_rows_free(self)
 
     def fill(self, table: Columns, descriptions: Any, n_varied: int = 0) -> None:
-        """Columns of one name are told apart: by their units, or as a start value and a result."""
-        values = array(self.rows.values, self.rows.count, self.rows.n_columns).T
-        titles = [(decode(each.name), decode(each.unit)) for each in descriptions[: self.rows.n_columns]]
-        for i, (name, unit) in enumerate(titles):
-            if i < n_varied and any(name == result for result, _ in titles[n_varied:]):
-                name = f"{name} (start)"
-            if table.units.get(name, unit) != unit:
-                name = f"{name} [{unit}]"
-            table[name], table.units[name] = values[i], unit
+        rows = array(self.rows.values, self.rows.count, self.rows.n_columns)
+        add_columns(table, descriptions[: self.rows.n_columns], rows, n_varied)

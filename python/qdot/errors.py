@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .runs import Run
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,8 @@ class ArgumentError(Error, ValueError):
 class NoSolution(Error):
     """A blow-up, singular inertia, no convergence, or a condition that was never met."""
 
-    partial: "Run | None" = None
-    """The rows of a run, as far as it got."""
+    partial: Any = None
+    """The `Run` as far as it got, or None."""
 
 
 class ModelWarning(UserWarning):

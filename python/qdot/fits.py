@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from ctypes import byref, c_char_p
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,18 +24,16 @@ from ._calls import (
     contents,
     create,
     decode,
-    document,
     optional,
     quantity,
+    save,
     strings,
 )
 from ._library import lib
+from ._loaded import AnyModel
 from .columns import Columns
 from .errors import ArgumentError
 from .reports import figure_format
-
-if TYPE_CHECKING:
-    from .model import Model
 
 Data = Mapping[str, ArrayLike] | FilePath
 Unknowns = str | Sequence[str] | Mapping[str, tuple[Quantity | None, Quantity | None] | None]
@@ -51,8 +49,8 @@ class Estimate(NamedTuple):
     unit: str
 
 
-class Fit:
-    def __init__(self, model: "Model", handle: Handle) -> None:
+class Fit(Generic[AnyModel]):
+    def __init__(self, model: AnyModel, handle: Handle) -> None:
         self._original, self._handle = model, handle
         found = contents(handle, c.FitInfo)
         self.parameters = {
@@ -82,7 +80,7 @@ class Fit:
         return table
 
     @property
-    def model(self) -> "Model":
+    def model(self) -> AnyModel:
         """The model with the fitted values that all experiments share."""
         return self._original.replace(
             {name: p.value for name, p in self.parameters.items() if "#" not in name}
@@ -97,9 +95,7 @@ class Fit:
 
     def plot(self, path: FilePath) -> None:
         """Draws the data, the fit and the residuals into an .svg, .png or .pdf file."""
-        with document() as figure:
-            call(lib.qdot_fit_plot, self._handle, figure_format(path), byref(figure))
-            Path(path).write_bytes(ctypes.string_at(figure.bytes, figure.length))
+        save(path, lib.qdot_fit_plot, self._handle, figure_format(path))
 
     def __repr__(self) -> str:
         lines = [
@@ -144,7 +140,7 @@ def with_bounds(unknowns: Unknowns) -> str | Sequence[str]:
 
 
 def fit(
-    model: "Model",
+    model: AnyModel,
     data: Data | Sequence[Data],
     free: Unknowns,
     each: Unknowns,
@@ -154,7 +150,7 @@ def fit(
     time: str | int | None,
     between: tuple[Quantity, Quantity] | None,
     tolerance: float,
-) -> Fit:
+) -> Fit[AnyModel]:
     interrupts, options = Interrupts(), lib.qdot_fit_defaults()
     options.time = optional(None if time is None else str(time))
     options.free, options.n_free = strings(with_bounds(free))

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from ctypes import byref, sizeof
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _library as c
 from ._calls import Handle, contents, create, decode, strings, take_text
 from ._library import lib
-
-if TYPE_CHECKING:
-    from .model import Model
+from ._loaded import Loaded
 
 
 def derive(
-    model: "Model",
+    model: Loaded,
     expressions: Sequence[str] = (),
     assume: str | Sequence[str] = (),
     *,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from ctypes import byref, c_size_t, sizeof, string_at
-from pathlib import Path
 from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
@@ -12,24 +11,22 @@ from . import balance, fits, formulas, orbits, runs, solutions, state_space, swe
 from ._calls import (
     Array,
     FilePath,
-    Handle,
     Quantity,
-    call,
     create,
-    decode,
-    document,
     encode,
     free,
     optional,
+    optional_quantity,
     positive,
+    save,
     strings,
     take_json,
 )
 from ._library import lib
+from ._loaded import Loaded, Settings, Value, parse
 from .errors import ArgumentError, Error
 from .reports import Report, save_plot
 
-Settings = Mapping[str, Quantity]
 Ranges = Mapping[str, tuple[Quantity, Quantity]]
 MOST_EQUATIONS_SHOWN = 12
 
@@ -38,47 +35,14 @@ def _tolerance(value: float | None) -> float:
     return positive(value, "", "tolerance")
 
 
-class Model:
+class Model(Loaded):
     """A model, from `load` or `loads`. It never changes; threads may share it, and it can be pickled.
 
     Numbers are SI. Where a value has a dimension, text with a unit does as well: "30 deg", "10 ms".
     """
 
-    def __init__(self, handle: Handle, recipe: tuple[Any, ...] | None = None) -> None:
-        self._as_parameter_ = handle
-        info = lib.qdot_model_describe(handle).contents
-        inputs = info.inputs[: info.n_inputs]
-        names, n_parameters = [decode(each.name) for each in inputs], info.n_parameters
-        values = [(name, each.value) for name, each in zip(names, inputs, strict=True)]
-        self.path = decode(info.path)
-        self.text = decode(info.text)
-        self.duration: float = info.duration
-        self.parameters: dict[str, float] = dict(values[:n_parameters])
-        """Each parameter's value; NaN for one that has none."""
-        self.start: dict[str, float] = dict(values[n_parameters:])
-        """Each variable's start value, before assembly."""
-        self.variables = tuple(self.start)
-        """The coordinates, then their velocities, then the states."""
-        self.coordinates = self.variables[: info.n_coordinates]
-        self.units = {name: decode(each.unit) for name, each in zip(names, inputs, strict=True)}
-        """The SI unit of each parameter and variable."""
-
-        self._recipe = recipe or (_parse, (info.path, info.text))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._recipe
-
     def __repr__(self) -> str:
         return f"<qdot.Model {self.path}: {', '.join(self.coordinates)}>"
-
-    def replace(self, settings: Settings | None = None, /, **named: Quantity) -> "Model":
-        """A copy with other parameters or start values: `replace({"x'": 2}, k="3 N/mm")`."""
-        changes = {**(settings or {}), **named}
-        if not changes:
-            return self
-        texts = [self._setting(name, value) for name, value in changes.items()]
-        handle = create(lib.qdot_model_with, lib.qdot_model_free, self, *strings(texts), parent=self)
-        return Model(handle, (Model.replace, (self, changes)))
 
     def with_solver(
         self,
@@ -110,9 +74,9 @@ class Model:
         end = str(end) if runs.uses_parameters(end) else None
         if end is None and skip is None and not from_equilibrium and rows_at is None:
             return self
-        skip = skip if skip is None or isinstance(skip, str) else repr(float(skip))
+
         timing = c.Timing(
-            sizeof(c.Timing), optional(end), optional(skip), from_equilibrium, optional(rows_at)
+            sizeof(c.Timing), optional(end), optional_quantity(skip), from_equilibrium, optional(rows_at)
         )
         handle = create(lib.qdot_model_with_timing, lib.qdot_model_free, self, byref(timing), parent=self)
         return Model(handle, (Model._timed, (self, end, skip, from_equilibrium, rows_at)))
@@ -144,13 +108,6 @@ class Model:
         options = c.BalanceOptions(sizeof(c.BalanceOptions), True)
         handle = create(lib.qdot_model_with_balance, lib.qdot_model_free, self, byref(options), parent=self)
         return Model(handle, (Model._balanced, (self, True)))
-
-    def _setting(self, name: str, value: Quantity) -> str:
-        return (
-            f"{name}={value}"
-            if isinstance(value, str)
-            else f"{name}={float(value)!r} {self.units.get(name, '')}"
-        )
 
     def check(self) -> dict[str, Any]:
         """What `qdot check --json` prints."""
@@ -344,7 +301,7 @@ class Model:
         time: str | int | None = None,
         between: tuple[Quantity, Quantity] | None = None,
         tolerance: float | None = None,
-    ) -> fits.Fit:
+    ) -> "fits.Fit[Model]":
         """Fits the `free` parameters and start values, so that each expression in `match` follows its column.
 
         `data` is a file, a dict of arrays or a DataFrame, or a list with one for each experiment. A column
@@ -537,9 +494,7 @@ class Model:
         options = c.FmuOptions(
             sizeof(c.FmuOptions), version, encode(path), *strings(inputs), _tolerance(tolerance)
         )
-        with document() as unit:
-            call(lib.qdot_export_fmu, self, byref(options), byref(unit))
-            Path(path).write_bytes(string_at(unit.bytes, unit.length))
+        save(path, lib.qdot_export_fmu, self, byref(options))
 
 
 def import_urdf(path: FilePath) -> str:
@@ -548,17 +503,12 @@ def import_urdf(path: FilePath) -> str:
     return string_at(text._as_parameter_).decode()
 
 
-def _parse(path: bytes, text: bytes) -> Model:
-    handle = create(lib.qdot_model_parse, lib.qdot_model_free, path, text, c_size_t(len(text)), None, 0)
-    return Model(handle)
-
-
-def load(path: FilePath, settings: Settings | None = None, /, **named: Quantity) -> Model:
+def load(path: FilePath, settings: Settings | None = None, /, **named: Value) -> Model:
     """Reads a model file. The settings replace parameters and start values, as in `Model.replace`."""
     handle = create(lib.qdot_model_load, lib.qdot_model_free, encode(path), None, 0)
     return Model(handle).replace(settings, **named)
 
 
-def loads(text: str, settings: Settings | None = None, /, **named: Quantity) -> Model:
+def loads(text: str, settings: Settings | None = None, /, **named: Value) -> Model:
     """Reads a model from text. Its tables are found in the working directory."""
-    return _parse(b"<string>", text.encode()).replace(settings, **named)
+    return parse(Model, b"<string>", text.encode()).replace(settings, **named)

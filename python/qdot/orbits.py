@@ -1,11 +1,10 @@
 """Periodic motion, and branches of orbits and of equilibria."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from ctypes import byref, sizeof, string_at
+from collections.abc import Mapping, Sequence
+from ctypes import byref, sizeof
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,23 +17,22 @@ from ._calls import (
     Interrupts,
     Quantity,
     array,
-    call,
+    as_text,
     contents,
     create,
     decode,
-    document,
     optional,
+    optional_quantity,
+    save,
     strings,
 )
 from ._library import lib
+from ._loaded import Loaded
 from .balance import search_ranges
-from .columns import Columns
+from .columns import Columns, add_columns
 from .errors import ArgumentError
 from .reports import figure_format
 from .runs import Event
-
-if TYPE_CHECKING:
-    from .model import Model
 
 Followed = str | Mapping[str, tuple[Quantity, Quantity]]
 """A parameter and its range: "w=1:2", or {"w": (1, 2)}."""
@@ -77,7 +75,7 @@ class Periodic(Orbit):
 
     def plot(self, path: FilePath) -> None:
         """Draws the branch, or else the samples, into an .svg, .png or .pdf file."""
-        save_figure(lib.qdot_periodic_plot, self._handle, path)
+        save(path, lib.qdot_periodic_plot, self._handle, figure_format(path))
 
 
 class Branches(dict[str, Any]):
@@ -86,17 +84,7 @@ class Branches(dict[str, Any]):
     _handle: Handle
 
     def plot(self, path: FilePath) -> None:
-        save_figure(lib.qdot_branches_plot, self._handle, path)
-
-
-def save_figure(draw: Callable[..., int], handle: Handle, path: FilePath) -> None:
-    with document() as figure:
-        call(draw, handle, figure_format(path), byref(figure))
-        Path(path).write_bytes(string_at(figure.bytes, figure.length))
-
-
-def as_text(value: Quantity | None) -> str | None:
-    return value if value is None or isinstance(value, str) else repr(float(value))
+        save(path, lib.qdot_branches_plot, self._handle, figure_format(path))
 
 
 def followed(follow: Followed | None) -> bytes | None:
@@ -124,24 +112,20 @@ def orbit_of(entry: dict[str, Any]) -> Orbit:
     )
 
 
-def table(descriptions: Sequence[Any], rows: Array) -> Columns:
-    names = [decode(each.name) for each in descriptions]
-    units = {name: decode(each.unit) for name, each in zip(names, descriptions, strict=True)}
-    return Columns(zip(names, rows.T, strict=True), units)
-
-
 def points_of(answer: dict[str, Any], columns: Sequence[Any]) -> Columns:
     if "points" not in answer:
         return Columns()
     points, parameter = answer["points"], answer["parameter"]
-    results = table(columns, np.array([np.hstack([[], *results_of(point)]) for point in points]))
+    results = add_columns(
+        Columns(), columns, np.array([np.hstack([[], *results_of(point)]) for point in points])
+    )
     keys = {parameter["name"]: "value", "period": "period", "stable": "stable", "multiplier": "multiplier"}
     leading = [(name, np.array([point[key] for point in points])) for name, key in keys.items()]
     return Columns([*leading, *results.items()], {parameter["name"]: parameter["unit"], **results.units})
 
 
 def periodic(
-    model: "Model",
+    model: Loaded,
     expressions: Sequence[str],
     period: Quantity | None,
     section: str | None,
@@ -155,11 +139,11 @@ def periodic(
     options = c.PeriodicOptions(
         sizeof(c.PeriodicOptions),
         *strings(expressions),
-        optional(as_text(period)),
+        optional_quantity(period),
         optional(section),
         here,
         followed(follow),
-        optional(as_text(where)),
+        optional_quantity(where),
         samples,
         tolerance,
         interrupts.progress,
@@ -176,7 +160,8 @@ def periodic(
     answer = json.loads(decode(found.json))
     return Periodic(
         **vars(orbit_of(answer)),
-        samples=table(
+        samples=add_columns(
+            Columns(),
             found.sample_columns[: found.n_sample_columns],
             array(found.samples, found.n_samples, found.n_sample_columns),
         ),
@@ -192,7 +177,7 @@ def periodic(
 
 
 def follow_equilibria(
-    model: "Model", within: Mapping[str, tuple[Quantity, Quantity]], follow: Followed
+    model: Loaded, within: Mapping[str, tuple[Quantity, Quantity]], follow: Followed
 ) -> Branches:
     interrupts, ranges = Interrupts(), search_ranges(model, within)
     options = c.BranchOptions(

@@ -5,21 +5,18 @@ import html
 from collections.abc import Mapping, Sequence
 from ctypes import byref, c_int
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from . import _library as c
-from ._calls import FilePath, Interrupts, call, document, encode, strings
+from ._calls import FilePath, Interrupts, call, document, encode, save, strings
 from ._library import lib
+from ._loaded import Loaded
 from .errors import ArgumentError, NoSolution
-
-if TYPE_CHECKING:
-    from .model import Model
 
 
 class Report:
     """One self-contained page. A notebook shows it in place."""
 
-    def __init__(self, model: "Model", plots: Sequence[str], duration: float, tolerance: float) -> None:
+    def __init__(self, model: Loaded, plots: Sequence[str], duration: float, tolerance: float) -> None:
         interrupts = Interrupts()
         options = c.PlotOptions(duration, tolerance, *strings(plots), interrupts.progress)
         with document() as page:
@@ -49,7 +46,7 @@ def figure_format(path: FilePath) -> c_int:
 
 
 def save_plot(
-    variants: Mapping[str, "Model"], path: FilePath, plots: Sequence[str], duration: float, tolerance: float
+    variants: Mapping[str, Loaded], path: FilePath, plots: Sequence[str], duration: float, tolerance: float
 ) -> None:
     """The keys are the legend; a single run has an empty one."""
     models = (ctypes.c_void_p * len(variants))(
@@ -57,15 +54,6 @@ def save_plot(
     )
     interrupts = Interrupts()
     options = c.PlotOptions(duration, tolerance, *strings(plots), interrupts.progress)
-    with document() as figure:
-        call(
-            lib.qdot_plot_variants,
-            models,
-            None if "" in variants else strings(list(variants))[0],
-            len(variants),
-            byref(options),
-            figure_format(path),
-            byref(figure),
-            interrupts=interrupts,
-        )
-        Path(path).write_bytes(ctypes.string_at(figure.bytes, figure.length))
+    labels = None if "" in variants else strings(list(variants))[0]
+    arguments = models, labels, len(variants), byref(options), figure_format(path)
+    save(path, lib.qdot_plot_variants, *arguments, interrupts=interrupts)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_double
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,12 +26,10 @@ from ._calls import (
     strings,
 )
 from ._library import lib
-from .columns import Columns, RowBuffer
+from ._loaded import Loaded
+from .columns import Columns, RowBuffer, names_of
 from .errors import ArgumentError, NoSolution
 from .reports import Report, save_plot
-
-if TYPE_CHECKING:
-    from .model import Model
 
 
 class Event(NamedTuple):
@@ -55,7 +53,7 @@ class Run(Columns):
     """With `verify`, the estimated error of each final value."""
     parting: float | None
     """With `verify`, when a more accurate run first differs in the third digit, if it does."""
-    _model: "Model"
+    _model: Loaded
     _duration: float
     _tolerance: float
 
@@ -87,7 +85,7 @@ def require_room(n_rows: float, n_columns: int) -> None:
         )
 
 
-def run(model: "Model", expressions: Sequence[str], duration: float, every: float, tolerance: float) -> Run:
+def run(model: Loaded, expressions: Sequence[str], duration: float, every: float, tolerance: float) -> Run:
     interrupts = Interrupts()
     options = c.RunOptions(duration, every, tolerance, *strings(expressions), progress=interrupts.progress)
     handle = create(lib.qdot_run_create, lib.qdot_run_free, model, byref(options), parent=model)
@@ -105,7 +103,8 @@ def run(model: "Model", expressions: Sequence[str], duration: float, every: floa
         made.energy = dict(zip(c.LEDGER, info.final_energy[: len(c.LEDGER)], strict=True))
         made.stopped, made.stepped = info.sim.stopped, lib.qdot_run_stepped(handle)
         errors, parting = lib.qdot_run_errors(handle), lib.qdot_run_parting(handle)
-        made.errors = {name: errors[i] for i, name in enumerate(made)} if errors else None
+        names = names_of(info.columns[: info.n_columns])
+        made.errors = {name: errors[i] for i, name in enumerate(names)} if errors else None
         made.parting = None if np.isnan(parting) else parting
         made._model, made._duration, made._tolerance = model, duration, tolerance
         return made
@@ -150,7 +149,7 @@ def where(
 
 
 def evaluate(
-    model: "Model", expressions: Sequence[str], instant: Where, tolerance: float
+    model: Loaded, expressions: Sequence[str], instant: Where, tolerance: float
 ) -> list[float | Array]:
     interrupts = Interrupts()
     options = c.EvalOptions(*strings(expressions), *instant, tolerance, interrupts.progress)
@@ -167,14 +166,13 @@ def evaluate(
 class Simulation:
     """A run that the caller moves on, and may change on the way. It belongs to one thread at a time."""
 
-    def __init__(self, model: "Model", expressions: Sequence[str] = (), tolerance: float = 0) -> None:
+    def __init__(self, model: Loaded, expressions: Sequence[str] = (), tolerance: float = 0) -> None:
         self._model, self._interrupts = model, Interrupts()
         request = c.Request(True, *strings(expressions))
         program = create(lib.qdot_program_create, lib.qdot_program_free, model, byref(request), parent=model)
         columns = POINTER(c.Column)()
-        self._names = [
-            decode(columns[i].name) for i in range(lib.qdot_program_columns(program, byref(columns)))
-        ]
+        count = lib.qdot_program_columns(program, byref(columns))
+        self._names = names_of(columns[:count])
         options = lib.qdot_sim_defaults()
         options.tolerance = tolerance or options.tolerance
         options.progress = self._interrupts.progress
@@ -216,10 +214,10 @@ class Simulation:
 class RightHandSide:
     """f(t, y) = dy/dt, for `scipy.integrate.solve_ivp`. It belongs to one thread at a time."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Loaded) -> None:
         info = lib.qdot_model_describe(model).contents
         for part in info.parts[: info.n_parts]:
-            if part.kind in (b"contact", b"event", b"friction"):
+            if part.kind in (b"contact", b"cord", b"event", b"friction"):
                 raise ArgumentError(
                     f"the {decode(part.kind)} on line {part.line} switches the equations, which a "
                     "right-hand side alone cannot do; use `run`, `simulation` or `export`"
@@ -228,12 +226,13 @@ class RightHandSide:
         self.variables = model.variables
         """The names of y's entries."""
         start = self._simulation.read()
+        self(0, [start.get(name, 0) for name in self.variables])  # the library may refuse it too
         self.y0: Array = np.array([start[name] for name in self.variables])
         """The start, after assembly."""
 
     def __call__(self, t: float, y: ArrayLike) -> Array:
         state = np.ascontiguousarray(y, dtype=np.float64)
-        if state.shape != self.y0.shape:
+        if state.shape != (len(self.variables),):
             raise ArgumentError(f"y must hold {', '.join(self.variables)}, but its shape is {state.shape}")
         rate = (c_double * len(state))()
         call(lib.qdot_sim_rate, self._simulation._sim, c_double(t), state.ctypes, rate)

@@ -3,18 +3,16 @@
 import json
 from collections.abc import Mapping, Sequence
 from ctypes import byref, sizeof
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from . import _library as c
-from ._calls import Array, Interrupts, Quantity, contents, create, decode, optional, strings
+from ._calls import Array, Interrupts, Quantity, as_text, contents, create, decode, optional, strings
 from ._library import lib
+from ._loaded import Loaded
 from .errors import ArgumentError
 from .runs import Where
-
-if TYPE_CHECKING:
-    from .model import Model
 
 Sought = str | Sequence[str] | Mapping[str, tuple[Quantity, Quantity] | None]
 """Names, each as after `--find`; or a dict of names and their ranges."""
@@ -39,13 +37,13 @@ def as_texts(find: Sought) -> str | Sequence[str]:
     texts = []
     for key, ends in find.items():
         name, arrow, unit = key.partition("->")
-        bounds = ":".join(end if isinstance(end, str) else repr(float(end)) for end in ends or ())
+        bounds = ":".join(map(as_text, ends or ()))
         texts.append(f"{name}{'=' if bounds else ''}{bounds}{arrow}{unit}")
     return texts
 
 
 def solve(
-    model: "Model",
+    model: Loaded,
     expressions: Sequence[str],
     find: Sought,
     conditions: str | Sequence[str],

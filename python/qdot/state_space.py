@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from ctypes import byref, sizeof
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from . import _library as c
 from ._calls import Array, create, strings, take_json
 from ._library import lib
-
-if TYPE_CHECKING:
-    from .model import Model
+from ._loaded import Loaded
 
 
 class StateSpace(tuple[Any, ...]):
@@ -39,7 +37,7 @@ class StateSpace(tuple[Any, ...]):
 
 
 def linearize(
-    model: "Model", how: Any, inputs: str | Sequence[str], measures: str | Sequence[str], every: float
+    model: Loaded, how: Any, inputs: str | Sequence[str], measures: str | Sequence[str], every: float
 ) -> StateSpace:
     options = c.LinearizeOptions(sizeof(c.LinearizeOptions), how, *strings(inputs), *strings(measures), every)
     handle = create(lib.qdot_linearize, lib.qdot_state_space_free, model, byref(options), parent=model)

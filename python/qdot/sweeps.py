@@ -3,30 +3,40 @@
 import os
 from collections.abc import Mapping, Sequence
 from ctypes import byref, c_double
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _library as c
-from ._calls import Array, FilePath, Interrupts, call, create, decode, encode, strings, warn
+from ._calls import (
+    Array,
+    FilePath,
+    Interrupts,
+    Quantity,
+    call,
+    create,
+    decode,
+    encode,
+    quantity,
+    strings,
+    warn,
+)
 from ._library import lib
+from ._loaded import Loaded
 from .columns import Columns, RowBuffer
 from .errors import ArgumentError, Diagnostic
 from .runs import Where, require_room
 
-if TYPE_CHECKING:
-    from .model import Model
-
 
 class Normal(NamedTuple):
-    mean: float
-    sd: float
+    mean: Quantity
+    sd: Quantity
 
 
 class Uniform(NamedTuple):
-    low: float
-    high: float
+    low: Quantity
+    high: Quantity
 
 
 class Sweep(Columns):
@@ -43,8 +53,15 @@ class Sweep(Columns):
         return self[name].reshape(self.shape)
 
 
-def listed(name: str, kind: int, values: ArrayLike) -> Any:
-    numbers = np.ascontiguousarray(values, dtype=np.float64)
+def in_si(model: Loaded, name: str, values: Any) -> Array:
+    given = np.asarray(values)
+    if given.ndim == 1 and given.dtype.kind in "UO":
+        values = [quantity(each, model.units.get(name) or None, name, model) for each in values]
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
+def listed(model: Loaded, name: str, kind: int, values: ArrayLike) -> Any:
+    numbers = in_si(model, name, values)
     if numbers.ndim != 1 or not len(numbers):
         raise ArgumentError(f"the values of {name} must be a sequence of at least one number")
     return c.Variation(
@@ -56,19 +73,21 @@ def listed(name: str, kind: int, values: ArrayLike) -> Any:
 
 
 def make_options(
-    vary: Mapping[str, ArrayLike | Normal | Uniform], cases: Mapping[str, ArrayLike] | FilePath | None
+    model: Loaded,
+    vary: Mapping[str, ArrayLike | Normal | Uniform],
+    cases: Mapping[str, ArrayLike] | FilePath | None,
 ) -> Any:
     options, variations = c.SweepOptions(), []
     if isinstance(cases, str | os.PathLike):
         options.cases = encode(cases)
     elif cases is not None:
-        variations += [listed(name, c.VARY_CASES, values) for name, values in cases.items()]
+        variations += [listed(model, name, c.VARY_CASES, values) for name, values in cases.items()]
     for name, values in vary.items():
         if isinstance(values, Normal | Uniform):
             kind = c.VARY_NORMAL if isinstance(values, Normal) else c.VARY_UNIFORM
-            variations.append(c.Variation(encode(name), kind, *values))
+            variations.append(c.Variation(encode(name), kind, *in_si(model, name, values)))
         else:
-            variations.append(listed(name, c.VARY_LIST, values))
+            variations.append(listed(model, name, c.VARY_LIST, values))
     options.variations = (c.Variation * len(variations))(*variations)
     options.n_variations = len(variations)
     return options
@@ -91,7 +110,7 @@ def read_statuses(rows: Any) -> list[str]:
 
 
 def sweep(
-    model: "Model",
+    model: Loaded,
     expressions: Sequence[str],
     vary: Mapping[str, ArrayLike | Normal | Uniform],
     cases: Mapping[str, ArrayLike] | FilePath | None,
@@ -101,7 +120,7 @@ def sweep(
     tolerance: float,
     threads: int,
 ) -> Sweep:
-    options = make_options(vary, cases)
+    options = make_options(model, vary, cases)
     options.expressions, options.n_expressions = strings(expressions)
     options.samples, options.seed, options.tolerance = runs, seed, tolerance
     options.kind, options.until, options.t = instant

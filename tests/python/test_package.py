@@ -1,7 +1,9 @@
 """The Python package, against closed forms."""
 
+import ast
 import ctypes
 import gc
+import graphlib
 import math
 import multiprocessing
 import os
@@ -54,6 +56,39 @@ def test_the_structures_match_the_header():
     command = ["cc", "-fsyntax-only", f"-I{ROOT / 'include'}", "-xc", "-"]
     done = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_imports_point_one_way():
+    """Those that are only for types, or inside a function, count too."""
+    imports = {}
+    for path in (ROOT / "python/qdot").glob("*.py"):
+        imports[path.stem] = set()
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                imports[path.stem] |= {node.module} if node.module else {name.name for name in node.names}
+    order = list(graphlib.TopologicalSorter(imports).static_order())
+    assert order[-2:] == ["model", "__init__"]
+
+
+def test_a_vector_is_set_from_its_components():
+    model = qdot.loads("param F = (0 N, 0 N)\ncoord p = (0 m, 0 m)\nparticle: mass = 1 kg, at = p")
+    changed = model.replace({"p'": np.array([1, 2])}, F=(3, "4 kN"), p=[5, 6])
+    assert np.hstack(changed.evaluate(["p'", "F", "p"])).tolist() == [1, 2, 3, 4000, 5, 6]
+
+
+def test_a_column_in_another_unit_leaves_the_first_alone(spring):
+    row = spring.simulation("x -> mm").advance(1)
+    assert (row["x"], row["x [mm]"]) == pytest.approx((math.cos(2), 1000 * math.cos(2)))
+
+
+def test_a_repeated_column_shifts_no_error(spring):
+    errors = spring.run("x", "1000*x'", duration=50, tolerance=1e-6, verify=True).errors
+    assert errors["1000*x'"] == pytest.approx(1000 * errors["x'"], rel=1e-3)
+
+
+def test_a_sweep_takes_units(spring):
+    sweep = spring.sweep("x", vary={"k": [2, "0.08 N/cm"], "m": qdot.Uniform("2000 g", 2)}, samples=1, at=1)
+    assert sweep["x"] == pytest.approx([math.cos(1), math.cos(2)])
 
 
 def test_a_model_describes_itself(spring):
@@ -245,6 +280,11 @@ def test_an_error_carries_its_diagnostics():
         lambda model: model.sweep("x", vary={"k": []}),
         lambda model: model.run().plot("figure.bmp"),
         lambda _: qdot.load(ROOT / "examples/bouncing_ball.qdot").right_hand_side(),
+        lambda _: qdot.load(ROOT / "examples/atwood.qdot").right_hand_side(),
+        lambda _: qdot.load(ROOT / "examples/tumbling_book.qdot").right_hand_side(),
+        lambda _: qdot.loads("coord x\nkinetic x'^2\nforce: on = x, value = integral(t)").right_hand_side(),
+        lambda _: qdot.load(ROOT / "examples/tumbling_book.qdot").simulation().change("R.turn.z", 0),
+        lambda _: qdot.load(ROOT / "examples/tumbling_book.qdot").simulation().change("R.w", 2),
         lambda _: qdot.load("missing.qdot"),
     ],
 )

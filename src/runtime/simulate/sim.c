@@ -318,7 +318,20 @@ qdot_status qdot_sim_read(qdot_sim *sim, double *row, qdot_messages *messages) {
   return QDOT_OK;
 }
 
+// A rotation's turn counts from a base that moves, and a hidden state from the start.
+static bool is_hidden(const qd_model *model, int input) {
+  int index = input - model->params.count, state = index - 2 * model->coords.count;
+  return qd_attitude_of(model, index) ||
+         (state >= qd_model_n_written_states(model) && state < model->states.count);
+}
+
 qdot_status qdot_sim_change(qdot_sim *sim, int input, double value, qdot_messages *messages) {
+  if (is_hidden(sim->model, input)) {
+    qd_error(messages, QD_NOWHERE, "`%s` cannot be changed by itself",
+             qd_model_input(sim->model, input)->name);
+    qd_hint(messages, "an event can assign a whole rotation, and a param can give a cord's length");
+    return QDOT_BAD_ARGUMENT;
+  }
   return qd_sim_change_together(sim, 1, &input, &value, messages);
 }
 
@@ -354,6 +367,15 @@ qdot_status qd_sim_change_together(qdot_sim *sim, int count, const int *inputs, 
 }
 
 qdot_status qdot_sim_rate(qdot_sim *sim, double t, const double *y, double *rate, qdot_messages *messages) {
+  const char *lacked = sim->model->attitudes.count > 0 ? "a rotation coordinate"
+                       : sim->program->n_driving > sim->program->first_integral
+                           ? "an integral that drives the motion"
+                           : NULL;
+  if (lacked) {
+    qd_error(messages, QD_NOWHERE, "a right-hand side in t and y alone cannot follow %s", lacked);
+    qd_hint(messages, "write an orientation with angles, and an integral as a `state`");
+    return QDOT_BAD_ARGUMENT;
+  }
   sim->messages = messages;
   qd_sim_reset(sim, t, sim->program->duration);
   qd_vec_copy(sim->program->first_integral, y, sim->state.y);
