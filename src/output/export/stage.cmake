@@ -25,10 +25,11 @@ build_in_text(template_py "${text}")
 # One translation unit. Macros rename each file's private functions and constants, so that they clash neither
 # with one another nor with those of a program that includes the exported code.
 set(solver "")
-foreach(file core/base/random.h core/linalg/sparse.h core/linalg/vector.h core/linalg/skyline.h
-             core/linalg/ordering.h runtime/contact/law.h runtime/contact/contact.h runtime/contact/lemke.h
-             runtime/contact/pivoting.h core/linalg/skyline.c core/linalg/ordering.c runtime/contact/law.c
-             runtime/contact/lemke.c runtime/contact/contact.c runtime/contact/pivoting.c)
+foreach(file core/base/random.h core/linalg/sparse.h core/linalg/vector.h core/linalg/block_lu.h
+             runtime/contact/law.h runtime/contact/contact.h runtime/contact/lemke.h runtime/contact/island.h
+             runtime/contact/pivoting.h core/linalg/block_lu.c runtime/contact/law.c runtime/contact/lemke.c
+             runtime/contact/breach.c runtime/contact/linear.c runtime/contact/iterate.c
+             runtime/contact/contact.c runtime/contact/pivoting.c)
   read_files(text ${PROJECT_SOURCE_DIR}/src/${file})
   string(REGEX REPLACE "#(include \"|pragma once)[^\n]*\n+" "" text "${text}")
   get_filename_component(stem ${file} NAME_WE)

@@ -59,7 +59,6 @@ typedef struct {
 typedef struct {
   int n, rows;
   int entries; // of M, G and H together
-  size_t room; // for the factors; see qd_skyline_create
 } qd_contact_limits;
 
 typedef struct qd_contact_solver qd_contact_solver;

@@ -5,11 +5,11 @@
 // its load, so M x = f + H force is piecewise linear in x, with one piece for each active set.
 #pragma once
 
-#include "core/linalg/skyline.h"
+#include "core/linalg/block_lu.h"
 #include "runtime/contact/contact.h"
 
 typedef struct {
-  qd_sparse g, h; // by positions in the island
+  qd_block_vector g, h;
   double stiffness, offset;
   double low, high; // infinite for no limit
   double noise;     // of its force
@@ -19,14 +19,14 @@ typedef struct {
 } qd_lemke_row;
 
 typedef struct {
-  int n, n_rows;
-  qd_sparse *mass;
-  double *f;
+  int n_rows;
+  qd_block_vector *mass; // [matrix.n] by rows
+  qd_pack *f;
   qd_lemke_row *rows;
-  qd_skyline matrix; // shaped by the caller
+  qd_block_lu matrix; // ordered by the caller
 
   double *w;        // [rows] the present point, inside the piece that the states name
-  double *x;        // [n] the solution of that piece's equations, which may lie outside it
+  qd_pack *x;       // the solution of that piece's equations, which may lie outside it
   double *target;   // [rows] its trial forces
   bool is_factored; // the caller clears it after changing anything but the offsets
   int64_t work;
@@ -34,12 +34,15 @@ typedef struct {
   // The changes of the matrix since it was factored (Sherman and Morrison).
   int n_updates;
   struct qd_lemke_update *updates;
-  double *step, *residual; // [n]
+  qd_pack *step, *residual;
 } qd_lemke;
 
 qd_lemke qd_lemke_create(qd_arena *arena, qd_contact_limits limits);
-// Follows Lemke's path from w to a solution, which it leaves in x and w. False if the path goes off along a
-// ray or takes more pivots than allowed.
-bool qd_lemke_solve(qd_lemke *lemke, int most_pivots);
+// Follows Lemke's path from w to a solution, which it leaves in x and w. Returns its pivots, or -1 if it goes
+// off along a ray or takes more than are allowed.
+int qd_lemke_solve(qd_lemke *lemke, int most_pivots);
+// Solves the present piece's equations, and changes every state that their solution breaks. It leaves in w
+// the forces of that solution, brought within their limits. Returns the number of changes, or -1.
+int qd_lemke_pivot_all(qd_lemke *lemke);
 // A row's force for the trial forces w, in the present states.
 double qd_lemke_force(const qd_lemke *l, const double *w, int i);

@@ -43,8 +43,7 @@ static qd_contact_limits limits_for(const qd_solver *solver, int n, int n_entrie
         copies * own->size * (2 * n_columns_of(program, own) + n_loads + (program->mass_start ? 0 : n));
   }
   for (int l = 0; l < n_loads; l++) entries += program->loads.at[l].accels.count + 6;
-  return (qd_contact_limits){n + n_loads, rows, entries < MOST_ENTRIES ? (int)entries : MOST_ENTRIES,
-                             qd_skyline_room(n + n_loads)};
+  return (qd_contact_limits){n + n_loads, rows, entries < MOST_ENTRIES ? (int)entries : MOST_ENTRIES};
 }
 
 qd_problem_room *qd_problem_room_create(qd_arena *arena, const qd_solver *solver, int n, int n_entries) {

@@ -2,7 +2,6 @@
 
 #include "core/base/random.h"
 #include "core/linalg/dense.h"
-#include "core/linalg/skyline.h"
 #include "core/linalg/vector.h"
 
 enum { SMALL = 32, SWEEPS = 20000 };
@@ -38,7 +37,7 @@ static int add_law(maker *m, qd_law law, const int *index) {
 
 test_problem random_problem(qd_arena *arena, problem_kind kind, uint64_t seed) {
   int most = kind.n_joints + 4 * (kind.n_contacts + kind.n_brakes), size = kind.slip_size;
-  test_problem t = {.limits = {kind.n, most, kind.n + 2 * most * kind.reach, qd_skyline_room(kind.n)}};
+  test_problem t = {.limits = {kind.n, most, kind.n + 2 * most * kind.reach}};
   maker m = {arena, kind, seed, &t, QD_NEW(arena, qd_law, most), QD_NEW(arena, qd_contact_row, most)};
   qd_sparse *mass = QD_NEW(arena, qd_sparse, kind.n);
   double *f = QD_NEW(arena, double, kind.n), *inertia = QD_NEW(arena, double, kind.n);

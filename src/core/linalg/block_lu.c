@@ -1,0 +1,244 @@
+// The order is that of multiple minimum degree (Liu 1985), with the graph held as sets of bits.
+#include "core/linalg/block_lu.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { QD_MOST_PAIRS = 1 << 19, QD_ELIMINATED = INT_MAX };
+
+#define QD_EACH_MEMBER(u, set, words)               \
+  for (int word = 0, u = 0; word < (words); word++) \
+    for (uint64_t bits = (set)[word]; bits && (u = 64 * word + __builtin_ctzll(bits), true); bits &= bits - 1)
+
+qd_block_lu qd_block_lu_create(qd_arena *arena, int max_order) {
+  int64_t n = max_order, words = (n + 63) / 64, pairs = n * n / 16 + 16 * n;
+  if (pairs > n * n / 2) pairs = n * n / 2;
+  if (pairs > QD_MOST_PAIRS) pairs = QD_MOST_PAIRS;
+  return (qd_block_lu){.slot = QD_NEW(arena, int, n),
+                       .start = QD_NEW(arena, int, n + 1),
+                       .later = QD_NEW(arena, int, pairs),
+                       .pairs = QD_NEW(arena, qd_tile_pair, pairs),
+                       .capacity = (int)pairs,
+                       .diagonal = QD_NEW(arena, qd_tile, n),
+                       .inverse = QD_NEW(arena, qd_pack, n),
+                       .neighbours = QD_NEW(arena, uint64_t, n * words),
+                       .scratch = QD_NEW(arena, uint64_t, words),
+                       .degree = QD_NEW(arena, int, n),
+                       .leader = QD_NEW(arena, int, n),
+                       .size = QD_NEW(arena, int, n)};
+}
+
+// ---- The order ----
+
+void qd_block_lu_begin(qd_block_lu *lu, int n) {
+  lu->n = n;
+  lu->words = (n + 63) / 64;
+  memset(lu->neighbours, 0, (size_t)n * (size_t)lu->words * sizeof(uint64_t));
+  for (int i = 0; i < n; i++) qd_block_lu_couple(lu, i, i);
+}
+
+QD_INLINE uint64_t *neighbours_of(const qd_block_lu *lu, int u) { return lu->neighbours + u * lu->words; }
+
+QD_INLINE int count_union(int words, const uint64_t *a, const uint64_t *b) {
+  int count = 0;
+  for (int w = 0; w < words; w++) count += __builtin_popcountll(a[w] | b[w]);
+  return count;
+}
+
+// The neighbour that adds least to the clique, if it adds no more than itself would, as along a chain; or -1.
+QD_INLINE int find_companion(const qd_block_lu *lu, const uint64_t *clique) {
+  int size = count_union(lu->words, clique, clique), found = -1;
+  QD_EACH_MEMBER(u, clique, lu->words) {
+    if (lu->degree[u] > size + 1) continue;
+    int joined = count_union(lu->words, clique, neighbours_of(lu, u));
+    if (joined == size) return u;
+    if (joined == size + 1 && found < 0) found = u;
+  }
+  return found;
+}
+
+// Makes a block of an unknown and its companions. Their other neighbours become a clique, which is left as
+// the leader's set.
+QD_INLINE int eliminate_block(qd_block_lu *lu, int leader) {
+  int block = lu->n_blocks++, words = lu->words, size = 0;
+  uint64_t *clique = neighbours_of(lu, leader), *members = lu->scratch;
+  memset(members, 0, (size_t)words * sizeof *members);
+  for (int u = leader; u >= 0; u = size < QD_WIDTH ? find_companion(lu, clique) : -1) {
+    lu->slot[u] = QD_WIDTH * block + size++;
+    lu->degree[u] = QD_ELIMINATED;
+    members[u / 64] |= (uint64_t)1 << u % 64;
+    for (int w = 0; w < words; w++) clique[w] |= neighbours_of(lu, u)[w];
+  }
+  for (int w = 0; w < words; w++) clique[w] &= ~members[w];
+  QD_EACH_MEMBER(u, clique, words) {
+    uint64_t *own = neighbours_of(lu, u);
+    for (int w = 0; w < words; w++) own[w] = (own[w] | clique[w]) & ~members[w];
+    lu->degree[u] = count_union(words, own, own);
+  }
+  lu->leader[block] = leader;
+  return lu->size[block] = size;
+}
+
+QD_INLINE bool list_pairs(qd_block_lu *lu) {
+  int count = 0;
+  lu->cost = 0;
+  for (int k = 0; k < lu->n_blocks; k++) {
+    memset(lu->scratch, 0, (size_t)lu->words * sizeof(uint64_t));
+    QD_EACH_MEMBER(u, neighbours_of(lu, lu->leader[k]), lu->words) {
+      int block = lu->slot[u] / QD_WIDTH;
+      lu->scratch[block / 64] |= (uint64_t)1 << block % 64;
+    }
+    QD_EACH_MEMBER(block, lu->scratch, lu->words) {
+      if (count == lu->capacity) return false;
+      lu->later[count++] = block;
+    }
+    lu->start[k + 1] = count;
+    lu->cost += (int64_t)(count - lu->start[k] + 1) * (count - lu->start[k] + 1);
+  }
+  return true;
+}
+
+QD_VECTORIZED bool qd_block_lu_order(qd_block_lu *lu) {
+  for (int u = 0; u < lu->n; u++)
+    lu->degree[u] = count_union(lu->words, neighbours_of(lu, u), neighbours_of(lu, u));
+  lu->n_blocks = 0;
+  for (int left = lu->n; left > 0;) {
+    int least = QD_ELIMINATED;
+    for (int u = 0; u < lu->n; u++) least = lu->degree[u] < least ? lu->degree[u] : least;
+    for (int u = 0; u < lu->n; u++)
+      if (lu->degree[u] <= least) left -= eliminate_block(lu, u);
+  }
+  return list_pairs(lu);
+}
+
+// ---- The entries ----
+
+void qd_block_lu_clear(qd_block_lu *lu) {
+  memset(lu->pairs, 0, (size_t)lu->start[lu->n_blocks] * sizeof *lu->pairs);
+  memset(lu->diagonal, 0, (size_t)lu->n_blocks * sizeof *lu->diagonal);
+  for (int k = 0; k < lu->n_blocks; k++)
+    for (int lane = lu->size[k]; lane < QD_WIDTH; lane++) lu->diagonal[k].line[lane][lane] = 1;
+}
+
+QD_INLINE qd_tile_pair *pair_of(const qd_block_lu *lu, int earlier, int later) {
+  int at = lu->start[earlier];
+  while (lu->later[at] != later) at++;
+  return &lu->pairs[at];
+}
+
+QD_INLINE void add_outer(qd_tile *tile, const qd_pack *weights, const qd_pack *line) {
+  for (int r = 0; r < QD_WIDTH; r++) tile->line[r] += (*weights)[r] * *line;
+}
+
+QD_INLINE void add_to_tile(qd_block_lu *lu, int i, const qd_pack *column, int j, const qd_pack *row) {
+  if (i > j)
+    add_outer(&pair_of(lu, j, i)->lower, row, column);
+  else
+    add_outer(i == j ? &lu->diagonal[i] : &pair_of(lu, i, j)->upper, column, row);
+}
+
+QD_VECTORIZED void qd_block_lu_add_row(qd_block_lu *lu, int slot, qd_block_vector row) {
+  static const qd_pack units[] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
+  for (int b = 0; b < row.count; b++)
+    add_to_tile(lu, slot / QD_WIDTH, &units[slot % QD_WIDTH], row.block[b], &row.value[b]);
+}
+
+QD_VECTORIZED void qd_block_lu_add_product(qd_block_lu *lu, double factor, qd_block_vector column,
+                                           qd_block_vector row) {
+  for (int a = 0; a < column.count; a++) {
+    qd_pack scaled = factor * column.value[a];
+    for (int b = 0; b < row.count; b++)
+      add_to_tile(lu, column.block[a], &scaled, row.block[b], &row.value[b]);
+  }
+}
+
+// ---- The factors ----
+
+// The multipliers take the place of the entries left of the diagonal.
+QD_INLINE bool factor_diagonal(qd_pack *d, qd_pack *inverse) {
+  double a[QD_WIDTH][QD_WIDTH], pivots[QD_WIDTH];
+  memcpy(a, d, sizeof a);
+  bool is_regular = true;
+#pragma GCC unroll 4
+  for (int c = 0; c < QD_WIDTH; c++) {
+    pivots[c] = 1 / a[c][c];
+    is_regular &= isfinite(pivots[c]) != 0;
+#pragma GCC unroll 4
+    for (int r = c + 1; r < QD_WIDTH; r++) {
+      a[r][c] *= pivots[c];
+      for (int j = c + 1; j < QD_WIDTH; j++) a[r][j] -= a[r][c] * a[c][j];
+    }
+  }
+  memcpy(d, a, sizeof a);
+  memcpy(inverse, pivots, sizeof pivots);
+  return is_regular;
+}
+
+QD_INLINE void divide_pair(const qd_pack *d, const qd_pack *inverse, qd_tile_pair *pair) {
+  qd_pack *u = pair->upper.line, *l = pair->lower.line;
+  u[1] -= d[1][0] * u[0];
+  u[2] = u[2] - d[2][0] * u[0] - d[2][1] * u[1];
+  u[3] = u[3] - d[3][0] * u[0] - d[3][1] * u[1] - d[3][2] * u[2];
+  l[0] *= (*inverse)[0];
+  l[1] = (l[1] - d[0][1] * l[0]) * (*inverse)[1];
+  l[2] = (l[2] - d[0][2] * l[0] - d[1][2] * l[1]) * (*inverse)[2];
+  l[3] = (l[3] - d[0][3] * l[0] - d[1][3] * l[1] - d[2][3] * l[2]) * (*inverse)[3];
+}
+
+QD_INLINE void subtract_product(qd_tile *restrict tile, const qd_tile *weights, const qd_tile *lines) {
+  const qd_pack *w = weights->line, *x = lines->line;
+#pragma GCC unroll 4
+  for (int r = 0; r < QD_WIDTH; r++)
+    tile->line[r] = tile->line[r] - w[0][r] * x[0] - w[1][r] * x[1] - w[2][r] * x[2] - w[3][r] * x[3];
+}
+
+QD_VECTORIZED bool qd_block_lu_factor(qd_block_lu *lu) {
+  qd_tile_pair *pairs = lu->pairs;
+  const int *later = lu->later;
+  for (int k = 0; k < lu->n_blocks; k++) {
+    int begin = lu->start[k], end = lu->start[k + 1];
+    if (!factor_diagonal(lu->diagonal[k].line, &lu->inverse[k])) return false;
+    for (int a = begin; a < end; a++) divide_pair(lu->diagonal[k].line, &lu->inverse[k], &pairs[a]);
+    for (int a = begin; a < end; a++) {
+      subtract_product(&lu->diagonal[later[a]], &pairs[a].lower, &pairs[a].upper);
+      for (int b = a + 1, at = lu->start[later[a]]; b < end; b++, at++) {
+        while (later[at] != later[b]) at++;
+        subtract_product(&pairs[at].upper, &pairs[a].lower, &pairs[b].upper);
+        subtract_product(&pairs[at].lower, &pairs[a].upper, &pairs[b].lower);
+      }
+    }
+  }
+  return true;
+}
+
+QD_VECTORIZED void qd_block_lu_solve(const qd_block_lu *lu, qd_pack *x) {
+  for (int k = 0; k < lu->n_blocks; k++) {
+    const qd_pack *d = lu->diagonal[k].line;
+    double y0 = x[k][0], y1 = x[k][1], y2 = x[k][2], y3 = x[k][3];
+    if (fabs(y0) + fabs(y1) + fabs(y2) + fabs(y3) == 0) continue;
+    y1 -= d[1][0] * y0;
+    y2 = y2 - d[2][0] * y0 - d[2][1] * y1;
+    y3 = y3 - d[3][0] * y0 - d[3][1] * y1 - d[3][2] * y2;
+    x[k] = (qd_pack){y0, y1, y2, y3};
+    for (int a = lu->start[k]; a < lu->start[k + 1]; a++) {
+      const qd_pack *l = lu->pairs[a].lower.line;
+      x[lu->later[a]] -= y0 * l[0] + y1 * l[1] + y2 * l[2] + y3 * l[3];
+    }
+  }
+  for (int k = lu->n_blocks - 1; k >= 0; k--) {
+    const qd_pack *d = lu->diagonal[k].line, *inverse = &lu->inverse[k];
+    qd_pack s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
+    for (int a = lu->start[k + 1] - 1; a >= lu->start[k]; a--) {
+      const qd_pack *u = lu->pairs[a].upper.line, known = x[lu->later[a]];
+      s0 += u[0] * known;
+      s1 += u[1] * known;
+      s2 += u[2] * known;
+      s3 += u[3] * known;
+    }
+    double y3 = (x[k][3] - qd_pack_sum(s3)) * (*inverse)[3];
+    double y2 = (x[k][2] - qd_pack_sum(s2) - d[2][3] * y3) * (*inverse)[2];
+    double y1 = (x[k][1] - qd_pack_sum(s1) - d[1][3] * y3 - d[1][2] * y2) * (*inverse)[1];
+    double y0 = (x[k][0] - qd_pack_sum(s0) - d[0][3] * y3 - d[0][2] * y2 - d[0][1] * y1) * (*inverse)[0];
+    x[k] = (qd_pack){y0, y1, y2, y3};
+  }
+}

@@ -1,0 +1,76 @@
+// LU factorization, without pivoting, of a sparse matrix whose pattern is symmetric and changes often, as
+// that of a pile of bodies does. The unknowns are ordered by minimum degree, and gathered in blocks that fill
+// one pack each. Vectors are indexed by slots, and are zero in the slots that no unknown takes. Nothing
+// allocates but qd_block_lu_create.
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/linalg/pack.h"
+#include "core/linalg/sparse.h"
+
+// The blocks of a vector that are not zero.
+typedef struct {
+  int count;
+  int *block;
+  qd_pack *value;
+} qd_block_vector;
+
+typedef struct {
+  qd_pack line[QD_WIDTH];
+} qd_tile;
+
+// What couples a block to a later one: the tile right of the diagonal by rows, and that below it by columns.
+typedef struct {
+  qd_tile upper, lower;
+} qd_tile_pair;
+
+typedef struct {
+  int n, n_blocks;
+  int *slot;    // [n] QD_WIDTH * block + lane
+  int64_t cost; // of a factorization, in products of tiles
+
+  int *start, *later; // the later blocks that each is coupled to, in rising order
+  qd_tile_pair *pairs;
+  int capacity;
+  qd_tile *diagonal; // by rows
+  qd_pack *inverse;  // of the pivots
+
+  int words;            // in a set of unknowns
+  uint64_t *neighbours; // [n] sets, of which each holds its own unknown too
+  uint64_t *scratch;    // a set
+  int *degree;          // [n]
+  int *leader, *size;   // [blocks] the unknown in its first lane, and how many it has
+} qd_block_lu;
+
+// There is room for a full matrix of this order, but not beyond 128 MB.
+qd_block_lu qd_block_lu_create(qd_arena *arena, int max_order);
+
+// The pattern is given between these two. The second fails if there is no room for the factors.
+void qd_block_lu_begin(qd_block_lu *lu, int n);
+bool qd_block_lu_order(qd_block_lu *lu);
+
+static inline void qd_block_lu_couple(qd_block_lu *lu, int i, int j) {
+  lu->neighbours[i * lu->words + j / 64] |= (uint64_t)1 << j % 64;
+  lu->neighbours[j * lu->words + i / 64] |= (uint64_t)1 << i % 64;
+}
+
+void qd_block_lu_clear(qd_block_lu *lu);
+// Adds a row of the matrix, for the unknown in that slot.
+void qd_block_lu_add_row(qd_block_lu *lu, int slot, qd_block_vector row);
+// Adds factor * column * row.
+void qd_block_lu_add_product(qd_block_lu *lu, double factor, qd_block_vector column, qd_block_vector row);
+// False if a pivot is zero or undefined.
+bool qd_block_lu_factor(qd_block_lu *lu);
+// In place.
+void qd_block_lu_solve(const qd_block_lu *lu, qd_pack *x);
+
+QD_INLINE double qd_block_dot(qd_block_vector a, const qd_pack *x) {
+  qd_pack sum = {0};
+  for (int i = 0; i < a.count; i++) sum += a.value[i] * x[a.block[i]];
+  return qd_pack_sum(sum);
+}
+
+// y += factor * a
+QD_INLINE void qd_block_add(double factor, qd_block_vector a, qd_pack *y) {
+  for (int i = 0; i < a.count; i++) y[a.block[i]] += factor * a.value[i];
+}
