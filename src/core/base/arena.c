@@ -116,6 +116,22 @@ qdot_status qd_arena_try(qd_arena *arena, qdot_messages *messages, qdot_status (
   return current.status;
 }
 
+qdot_status qd_arena_construct(qd_arena **arena, qdot_messages *messages, qdot_status (*work)(void *),
+                               void *context) {
+  qd_arena *made = *arena = qd_arena_create();
+  if (!made) return QDOT_NO_MEMORY;
+  qdot_status status = qd_arena_try(made, messages, work, context);
+  if (status != QDOT_OK) qd_arena_free(made);
+  return status;
+}
+
+qdot_status qd_arena_borrow(qd_arena **arena, qdot_messages *messages, qdot_status (*work)(void *),
+                            void *context) {
+  qdot_status status = qd_arena_construct(arena, messages, work, context);
+  if (status == QDOT_OK) qd_arena_free(*arena);
+  return status;
+}
+
 void qd_arena_escape(qd_arena *arena, qdot_status status) {
   attempt *current = arena->root->attempt;
   if (status == QDOT_NO_MEMORY) qd_error(current->messages, QD_NOWHERE, "out of memory");
@@ -197,7 +213,6 @@ void qd_arena_defer(qd_arena *arena, void (*release)(void *), void *resource) {
 }
 
 void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_t size) {
-
   if (count < *capacity) return at;
   if (count > INT_MAX / 2) qd_arena_escape(arena, QDOT_NO_MEMORY);
   int wanted = count < 4 ? 8 : 2 * count;

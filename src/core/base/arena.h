@@ -18,6 +18,13 @@ void qd_arena_move(qd_arena *arena, qd_arena *parent);
 // through it. An escape for want of memory adds its own message.
 qdot_status qd_arena_try(qd_arena *arena, qdot_messages *messages, qdot_status (*work)(void *),
                          void *context);
+// The same in a new arena, which is put in `*arena` first. The arena is freed if the work fails, and is
+// otherwise the caller's.
+qdot_status qd_arena_construct(qd_arena **arena, qdot_messages *messages, qdot_status (*work)(void *),
+                               void *context);
+// The same in one that is freed in any case.
+qdot_status qd_arena_borrow(qd_arena **arena, qdot_messages *messages, qdot_status (*work)(void *),
+                            void *context);
 _Noreturn void qd_arena_escape(qd_arena *arena, qdot_status status);
 // Reports an error to the enclosing try's messages, and escapes with QDOT_BAD_MODEL: for exceeded limits.
 _Noreturn void qd_arena_refuse(qd_arena *arena, const char *reason);

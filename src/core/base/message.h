@@ -18,6 +18,12 @@ typedef struct {
 #define QD_NOWHERE ((qd_span){0})
 #define QD_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
+#define QD_TRY(call)                        \
+  do {                                      \
+    qdot_status status_ = (call);           \
+    if (status_ != QDOT_OK) return status_; \
+  } while (0)
+
 // These copy all they need, never escape, and accept NULL for `messages`.
 void qd_error(qdot_messages *messages, qd_span span, const char *format, ...) QD_PRINTF(3);
 void qd_warning(qdot_messages *messages, qd_span span, const char *format, ...) QD_PRINTF(3);

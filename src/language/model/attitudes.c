@@ -196,6 +196,7 @@ bool qd_define_attitude(qd_builder *b, qd_item *item, const qd_rotation *start, 
                          qd_format(model->arena, "%s.omega.%c", item->name, "xyz"[k]));
     model->coords.at[j].position.unit = qd_unit_of(b, qd_radians);
     model->coords.at[j].position.guess = guess;
+    model->coords.at[j].position.is_internal = true;
     c.u.at[k] = qd_var(b->graph, QD_COORD, j);
     c.axis.at[k] = qd_add_hidden_state(b, item, axis_names[k], QD_ZERO, qd_pure);
   }

@@ -118,6 +118,8 @@ bool qd_model_check(qdot_model *loading, qd_problems *problems) {
   check_items(b);
   if (!conclude(b)) return false;
   qd_model_describe(loading, b->model);
+  loading->is_sampled = qd_sampled_inputs(b, loading->arena);
+  loading->layout = qd_alloc(loading->arena, 1, sizeof *loading->layout);
   if (is_changed && !(before && qd_arena_restore(arena, before))) {
     qd_arena_free(arena);
   } else {
@@ -194,6 +196,14 @@ qd_model *qd_model_build_for_balance(qd_arena *arena, const qdot_model *loaded, 
 qd_model *qd_model_build_with_units(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                                     qdot_messages *messages) {
   return with_inertia(build(arena, loaded, request, (purpose){.keeps_units = true}, messages), messages);
+}
+
+qd_model *qd_model_build_sampling(qd_arena *arena, const qdot_model *loaded, qd_changes changes) {
+  qd_problems problems = {.arena = arena, .quiet = loaded->tree.source};
+  qd_builder *b = create_builder(arena, loaded, &problems);
+  b->sampled_with = changes;
+  define_items(b, (purpose){0});
+  return is_sound(b) ? b->model : NULL;
 }
 
 bool qd_constant_evaluate(qd_arena *arena, const qdot_model *loaded, const qd_syntax *expression,

@@ -158,8 +158,10 @@ struct qd_builder {
   QD_LIST(qd_fact) facts; // for each node of the graph
   qd_exprs pending;
   struct qd_sampler *sampler;
-  qd_item *all_pairs;   // the contact between all other pairs
-  qd_exprs table_users; // the expressions in use, if there are tables
+  qd_changes sampled_with; // in place of the written values
+  qd_exprs sampled;        // in the first build
+  qd_item *all_pairs;      // the contact between all other pairs
+  qd_exprs table_users;    // the expressions in use, if there are tables
 };
 
 // ---- expand.c ----
@@ -308,6 +310,8 @@ qd_expr qd_at_start(qd_builder *b, qd_expr e);
 // too (3), a little off. Draws 1 and 2 lie on opposite sides. Params without a value get a small one.
 void qd_sample(qd_builder *b, const qd_expr *roots, int count, int draw, double *values);
 double qd_start_value(qd_builder *b, qd_expr e);
+// For each input, whether a sample has depended on it.
+bool *qd_sampled_inputs(qd_builder *b, qd_arena *arena);
 
 // ---- shapes.c ----
 

@@ -125,13 +125,9 @@ bool qd_check_uses(qd_builder *b, const qd_value *value, qd_uses allowed, const 
 
 // ---- Dimensions ----
 
-static bool is_torque(qd_measure measure) {
-  return measure.angle < 0 && qd_dim_equal(measure.dim, qd_joules.dim);
-}
-
 const char *qd_describe_measure(qd_builder *b, qd_measure measure) {
   if (qd_dim_is_none(measure.dim)) return measure.angle == 1 ? "an angle" : "a pure number";
-  const char *noun = is_torque(measure) ? "a torque" : qd_dim_noun(measure.dim);
+  const char *noun = qd_is_torque(measure) ? "a torque" : qd_dim_noun(measure.dim);
   const char *unit = qd_unit_of(b, measure);
   return noun ? qd_format(b->arena, "%s (%s)", noun, unit) : qd_format(b->arena, "a quantity in %s", unit);
 }

@@ -158,6 +158,37 @@ static bool check_stretch(qd_builder *b, const qd_item *item, qd_expr stretch, i
   return false;
 }
 
+// Velocities that are left out stay 0, though whoever gives one of a taut cord's may expect the rest to
+// follow.
+static void check_start_velocities(qd_builder *b, const qd_item *item, qd_expr gap, qd_expr rate) {
+  static const double noticeable = 1e-9; // of the terms behind a value
+  qd_graph *g = b->graph;
+  if (qd_has(g, rate, QD_HAS_RATE)) return;
+  qd_entries slopes = qd_gradient(g, b->arena, rate, QD_VELOCITY);
+  qd_expr idle = QD_ZERO, all = QD_ZERO, speed = QD_ZERO, share = qd_real(g, noticeable);
+  for (int i = 0; i < slopes.count; i++) {
+    qd_expr velocity = qd_var(g, QD_VELOCITY, slopes.at[i].index), slope = qd_abs(g, slopes.at[i].value);
+    all = qd_add(g, all, slope);
+    speed = qd_add(g, speed, qd_abs(g, velocity));
+    if (b->model->coords.at[slopes.at[i].index].velocity.guess)
+      idle = qd_add(g, idle, qd_mul(g, slope, qd_binary(g, QD_OP_EQUAL, velocity, QD_ZERO)));
+  }
+  if (idle == QD_ZERO) return;
+  qd_expr is_taut = qd_binary(g, QD_OP_AT_MOST, gap, qd_mul(g, share, qd_scalar_or(item, LENGTH, QD_ZERO)));
+  qd_expr strays = qd_binary(g, QD_OP_LESS, qd_mul(g, share, qd_mul(g, all, speed)), qd_abs(g, rate));
+  qd_expr holds = qd_binary(g, QD_OP_AND, qd_binary(g, QD_OP_LESS, qd_mul(g, share, all), idle), strays);
+  if (qd_given(item, LENGTH)) holds = qd_binary(g, QD_OP_AND, holds, is_taut);
+  const char *text = qd_format(
+      b->model->arena, "%s snaps or goes slack at the start, since the velocities that are left out are 0",
+      qd_mention(b, item));
+  QD_PUSH(
+      b->model->arena, b->model->start_warnings,
+      (qd_limit){
+          QD_LIMIT_WARNING, holds, .span = item->statement->span, .text = text,
+          .hint =
+              "a cord does not set start velocities: give all of them, with 0 for what is to start at rest"});
+}
+
 // The runs share what `length` has over the path.
 static bool add_runs(qd_builder *b, qd_item *item, cord *own, qd_expr turns) {
   qd_graph *g = b->graph;
@@ -175,6 +206,7 @@ static bool add_runs(qd_builder *b, qd_item *item, cord *own, qd_expr turns) {
     qd_expr gap =
         qd_sub(g, qd_add(g, length, kept_from_start(b, item, first, qd_sub(g, stretch, path))), stretch);
     qd_value rate = qd_number(qd_time_derivative(g, gap), qd_metres_per_second);
+    check_start_velocities(b, item, gap, rate.at[0]);
     QD_PUSH(b->model->arena, b->model->contacts,
             (qd_contact){item->part, b->model->rows.count, -1, restitution, .tally = item->index});
     for (qd_expr tension = qd_add_row(b, item, QD_ROW_CONTACT, gap, &rate); first <= i; first++) {

@@ -105,7 +105,9 @@ static qd_value cross(qd_builder *b, const qd_call *call) {
   if (!qd_match_sizes(b, &v[0], &v[1], "multiply")) return QD_FAULT;
   if (v[0].size == 1) return qd_number(QD_ZERO, qd_anything);
   qd_vector product = qd_cross(b->graph, qd_vector_of(&v[0]), qd_vector_of(&v[1]));
-  return qd_quantity(product, qd_measure_mul(v[0].measure, v[1].measure));
+  qd_measure measure = qd_measure_mul(v[0].measure, v[1].measure);
+  if (qd_dim_equal(measure.dim, qd_joules.dim)) measure.angle = -1; // a moment
+  return qd_quantity(product, measure);
 }
 
 static qd_value norm(qd_builder *b, const qd_call *call) {

@@ -198,7 +198,6 @@ static bool define_velocity(qd_builder *b, qd_item *item) {
 }
 
 static qd_value generalized(qd_builder *b, const qd_item *item, qd_result_kind kind, qd_span span) {
-
   qd_measure force = qd_measure_div(qd_joules, item->value.measure);
   qd_vector result = {.size = item->value.size};
   for (int axis = 0; axis < result.size; axis++)
@@ -239,7 +238,8 @@ qd_expr qd_add_hidden_state(qd_builder *b, const qd_item *item, const char *name
                     start,
                     .span = item->statement->span,
                     .written = "",
-                    .factor = 1};
+                    .factor = 1,
+                    .is_internal = true};
   QD_PUSH(model->arena, model->states, (qd_state){input, QD_ZERO, .is_hidden = true});
   qd_expr state = qd_var(b->graph, QD_STATE, model->states.count - 1);
   qd_graph_cover(b->graph, &b->graph->rates);

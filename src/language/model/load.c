@@ -4,7 +4,6 @@
 #include "language/model/loaded.h"
 
 #include <math.h>
-
 #include <string.h>
 
 qd_source qd_source_copy(qd_arena *arena, const char *name, const char *text) {
@@ -27,8 +26,11 @@ static qdot_input_kind kind_of(const qd_model *model, int input) {
 
 static const qdot_input *describe_inputs(qdot_model *loaded, const qd_model *model, const double *values) {
   qdot_input *inputs = QD_NEW(loaded->arena, qdot_input, qd_model_n_inputs(model));
+  bool *is_internal = QD_NEW(loaded->arena, bool, qd_model_n_inputs(model));
+  loaded->is_internal = is_internal;
   for (int i = 0; i < qd_model_n_inputs(model); i++) {
     const qd_input *input = qd_model_input(model, i);
+    is_internal[i] = input->is_internal;
     inputs[i] = (qdot_input){kind_of(model, i), qd_model_keep(loaded, input->name),
                              qd_model_keep(loaded, input->unit), values[i], input->structural};
     *qd_map_slot(loaded->arena, &loaded->inputs, input->name, strlen(input->name)) = &inputs[i];
@@ -90,6 +92,8 @@ typedef struct {
   qdot_model *loaded;
   const qd_table_swap *swaps;
   int n_swaps;
+  bool are_values;  // the settings are a study's bare numbers in SI
+  bool warns_again; // as its base has
 } loader;
 
 static bool read_source(loader *l, qd_source *source) {
@@ -127,7 +131,7 @@ static bool read_settings(const loader *l, qd_problems *problems) {
     const char *text = i < n_inherited ? l->base->settings[i].source.text : l->settings[i - n_inherited];
     if (read_swap(l, text)) continue;
     qd_setting *setting = &loaded->settings[loaded->n_settings++];
-    setting->inherited = i < n_inherited;
+    setting->is_checked = i < n_inherited || l->are_values;
     setting->source = qd_source_copy(l->arena, "--set", text);
     setting->pair = qd_parse_setting(l->arena, &setting->source, problems);
     if (!setting->pair) continue;
@@ -152,8 +156,9 @@ static qdot_status load(void *context) {
   if (l->base) loaded->timing = timing_copy(l->arena, l->base->timing);
   if (l->base) loaded->solver = l->base->solver;
   if (l->base) loaded->balance = l->base->balance;
-  qd_problems problems = {
-      .arena = l->arena, .messages = l->messages, .quiet = l->base ? &loaded->source : NULL};
+  qd_problems problems = {.arena = l->arena,
+                          .messages = l->messages,
+                          .quiet = l->base && !l->warns_again ? &loaded->source : NULL};
   qd_problems of_settings = problems;
   if (!read_source(l, &loaded->source)) return QDOT_BAD_MODEL;
   qd_parse_model(l->arena, &loaded->source, l->base ? &l->base->tree : NULL, &loaded->tree, &problems);
@@ -173,14 +178,8 @@ static qdot_status share(void *context) {
 }
 
 static qdot_status run_loader(loader l, qdot_status (*make)(void *context), qdot_model **model) {
-  *model = NULL;
-  l.arena = qd_arena_create();
-  if (!l.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(l.arena, l.messages, make, &l);
-  if (status == QDOT_OK)
-    *model = l.loaded;
-  else
-    qd_arena_free(l.arena);
+  qdot_status status = qd_arena_construct(&l.arena, l.messages, make, &l);
+  *model = status == QDOT_OK ? l.loaded : NULL;
   return status;
 }
 
@@ -202,17 +201,45 @@ qdot_status qdot_model_parse(const char *path, const char *text, size_t length, 
   return run_loader(l, load, model);
 }
 
+static loader loader_of_copy(const qdot_model *base, const char *const *settings, int n_settings,
+                             qdot_messages *messages) {
+  const qd_source *source = &base->source;
+  return (loader){NULL, source->name, source->text, source->length,
+                  base, settings,     n_settings,   .messages = messages};
+}
+
 qdot_status qdot_model_with(const qdot_model *base, const char *const *settings, int n_settings,
                             qdot_model **model, qdot_messages *messages) {
   return qd_model_with_tables(base, settings, n_settings, NULL, 0, model, messages);
 }
 
+static void free_model(void *model) { qdot_model_free(model); }
+
+qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_changes changes,
+                                 const qdot_model **model, qdot_messages *messages) {
+  qd_strings settings = {0};
+  for (int i = 0; i < changes.count; i++) {
+    if (changes.inputs[i] < 0) continue;
+    char digits[QDOT_NUMBER_SIZE];
+    qdot_number_format(changes.values[i], digits);
+    QD_PUSH(arena, settings, qd_format(arena, "%s=%s", base->info.inputs[changes.inputs[i]].name, digits));
+  }
+  loader l = loader_of_copy(base, settings.at, settings.count, messages);
+  l.are_values = true;
+  l.warns_again = !qd_model_keeps_layout(base, changes);
+  qdot_model *changed = NULL;
+  qdot_status status = run_loader(l, load, &changed);
+  qd_arena_defer(arena, free_model, changed);
+  *model = changed;
+  return status;
+}
+
 qdot_status qd_model_with_tables(const qdot_model *base, const char *const *settings, int n_settings,
                                  const qd_table_swap *swaps, int n_swaps, qdot_model **model,
                                  qdot_messages *messages) {
-  const qd_source source = base->source;
-  loader l = {NULL,       source.name, source.text, source.length, base,   settings,
-              n_settings, messages,    NULL,        swaps,         n_swaps};
+  loader l = loader_of_copy(base, settings, n_settings, messages);
+  l.swaps = swaps;
+  l.n_swaps = n_swaps;
   return run_loader(l, load, model);
 }
 
@@ -263,6 +290,7 @@ qdot_status qdot_model_with_balance(const qdot_model *base, const qdot_balance_o
 }
 
 qdot_balance_options qd_model_balance(const qdot_model *loaded) { return loaded->balance; }
+
 static qdot_status check_timing(void *context) {
   const loader *l = context;
   l->loaded->timing = timing_copy(l->arena, l->loaded->timing);

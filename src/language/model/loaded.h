@@ -7,7 +7,7 @@
 typedef struct {
   qd_source source;
   const qd_pair *pair;
-  bool inherited; // from the model that this one is a copy of, which has given its warnings
+  bool is_checked; // it is a study's own, or has given its warnings in the model that this one is a copy of
 } qd_setting;
 
 typedef QD_LIST(const char *) qd_strings;
@@ -27,6 +27,9 @@ struct qdot_model {
   qdot_model_info info;
   // The first build, until a study takes it over. It is just what building again would give.
   _Atomic(struct qd_builder *) *first_build;
+  const bool *is_internal;   // [n_inputs]
+  const bool *is_sampled;    // [n_inputs]: the layout was decided with a look at its value
+  _Atomic(uint64_t) *layout; // its hash, or 0 until that is needed
   qdot_timing timing;
   qdot_solver_options solver;
   qdot_balance_options balance;
@@ -35,6 +38,8 @@ struct qdot_model {
 // The first build, which looks at every statement, and fills in the tables, files, outputs and description.
 // False after errors.
 bool qd_model_check(qdot_model *loading, qd_problems *problems);
+// A build whose samples see other values. NULL after errors, which are not reported.
+qd_model *qd_model_build_sampling(qd_arena *arena, const qdot_model *loaded, qd_changes changes);
 void qd_model_describe(qdot_model *loaded, const qd_model *model);
 // Evaluates an expression in numbers and a model's params. `loaded` and `like` may be NULL. False after
 // errors.
@@ -43,6 +48,7 @@ bool qd_constant_evaluate(qd_arena *arena, const qdot_model *loaded, const qd_sy
 
 bool qd_declares_table(const qd_tree *tree, const char *name);
 void qd_report_no_input(qd_problems *problems, qd_span span, const char *name, qd_strings inputs);
+void qd_report_internal(qd_problems *problems, qd_span span, const char *name);
 // A copy that lives as long as the model.
 const char *qd_model_keep(qdot_model *loading, const char *text);
 // A source with its own copy of the text.

@@ -28,6 +28,7 @@ typedef struct {
   qd_span value_span;  // its value, in the model's text or a setting's; no place if left out
   const char *written; // the unit that the value ends in ("deg"), or ""
   double factor;       // that unit, in SI
+  bool is_internal;    // to a rotation or a cord, so that no setting can replace it
 } qd_input;
 
 typedef struct {
@@ -333,7 +334,8 @@ typedef struct {
   QD_LIST(qd_modal) modal;
 
   QD_LIST(qd_limit) limits;
-  QD_LIST(qd_smooth) smooth; // only those with a kink
+  QD_LIST(qd_limit) start_warnings; // for an assembled start at which the `value` is not 0
+  QD_LIST(qd_smooth) smooth;        // only those with a kink
 
   QD_LIST(qd_column) columns; // of the request
   qd_expr until;              // of the request, or QD_NONE
@@ -379,6 +381,21 @@ typedef struct {
 qdot_status qd_model_with_tables(const qdot_model *base, const char *const *settings, int n_settings,
                                  const qd_table_swap *swaps, int n_swaps, qdot_model **model,
                                  qdot_messages *messages);
+// qdot_model_find_input, for a study that gives the input values in place of a setting.
+int qd_model_find_settable(const qdot_model *loaded, const char *name, qdot_messages *messages);
+
+// New values for some inputs, in SI. An input of -1 is passed over.
+typedef struct {
+  int count;
+  const int *inputs;
+  const double *values;
+} qd_changes;
+
+// Whether the model as it is built serves for these values too; see layout.c. It never escapes.
+bool qd_model_keeps_layout(const qdot_model *loaded, qd_changes changes);
+// qdot_model_with, for a model that the arena then owns. One with another layout gives its own warnings.
+qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_changes changes,
+                                 const qdot_model **model, qdot_messages *messages);
 // A copy with its values as the text has them.
 qdot_status qd_model_without_settings(const qdot_model *base, qdot_model **model, qdot_messages *messages);
 // NULL if the model has no table of this name.

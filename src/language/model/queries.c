@@ -14,14 +14,6 @@ typedef struct {
   double value;
 } query;
 
-static qdot_status answer(query *q, qdot_status (*work)(void *)) {
-  q->arena = qd_arena_create();
-  if (!q->arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(q->arena, q->messages, work, q);
-  qd_arena_free(q->arena);
-  return status;
-}
-
 static int index_of(const qdot_model *model, const char *name) {
   const qdot_input *input = qd_map_get(&model->inputs, name, strlen(name));
   return input ? (int)(input - model->info.inputs) : -1;
@@ -45,8 +37,31 @@ static qdot_status find_input(void *context) {
 
 int qdot_model_find_input(const qdot_model *model, const char *name, qdot_messages *messages) {
   query q = {.messages = messages, .text = name, .model = model, .index = index_of(model, name)};
-  if (q.index < 0) answer(&q, find_input);
+  if (q.index < 0) qd_arena_borrow(&q.arena, messages, find_input, &q);
   return q.index;
+}
+
+void qd_report_internal(qd_problems *problems, qd_span span, const char *name) {
+  if (qd_complain(problems, span, "`%s` cannot be set by itself", name))
+    qd_suggest(problems,
+               "set a rotation as a whole, as in \"R=rotx(10 deg)\", or through a param in it; and a "
+               "cord's length through a param");
+}
+
+static qdot_status refuse_internal(void *context) {
+  const query *q = context;
+  qd_problems problems = {.arena = q->arena, .messages = q->messages};
+  qd_report_internal(&problems, QD_NOWHERE, q->text);
+  qd_problems_flush(&problems);
+  return QDOT_BAD_ARGUMENT;
+}
+
+int qd_model_find_settable(const qdot_model *loaded, const char *name, qdot_messages *messages) {
+  int input = qdot_model_find_input(loaded, name, messages);
+  if (input < 0 || !loaded->is_internal[input]) return input;
+  query q = {.messages = messages, .text = name};
+  qd_arena_borrow(&q.arena, messages, refuse_internal, &q);
+  return -1;
 }
 
 void qd_report_no_input(qd_problems *problems, qd_span span, const char *name, qd_strings inputs) {
@@ -76,7 +91,7 @@ static qdot_status read_quantity(void *context) {
 qdot_status qdot_quantity_parse(const char *text, const char *like, const char *what, double *value,
                                 qdot_messages *messages) {
   query q = {.messages = messages, .text = text, .like = like, .what = what};
-  qdot_status status = answer(&q, read_quantity);
+  qdot_status status = qd_arena_borrow(&q.arena, messages, read_quantity, &q);
   if (status == QDOT_OK) *value = q.value;
   return status;
 }
@@ -87,7 +102,7 @@ qdot_status qdot_model_quantity(const qdot_model *model, const char *text, const
   if (qdot_quantity_parse(text, like, what, value, NULL) == QDOT_OK) return QDOT_OK;
   query q = {.messages = messages, .text = text, .like = like, .what = what};
   if (qdot_quantity_parse(text, NULL, what, &q.value, NULL) != QDOT_OK) q.model = model;
-  qdot_status status = answer(&q, read_quantity);
+  qdot_status status = qd_arena_borrow(&q.arena, messages, read_quantity, &q);
   if (status == QDOT_OK) *value = q.value;
   return status;
 }

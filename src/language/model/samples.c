@@ -3,6 +3,7 @@
 #include "language/model/builder.h"
 
 #include "core/base/random.h"
+#include "core/expr/walk.h"
 
 #include <math.h>
 
@@ -14,6 +15,12 @@ struct qd_sampler {
   double *inputs[N_DRAWS], time[N_DRAWS];
 };
 
+static const double *change_of(const qd_builder *b, int input) {
+  for (int i = 0; i < b->sampled_with.count; i++)
+    if (b->sampled_with.inputs[i] == input) return &b->sampled_with.values[i];
+  return NULL;
+}
+
 // Each input follows from those before it.
 static double *draw_inputs(qd_builder *b, int draw) {
   const qd_model *model = b->model;
@@ -24,13 +31,16 @@ static double *draw_inputs(qd_builder *b, int draw) {
     uint64_t seed = qd_mix((uint64_t)i + 1);
     double noise = qd_random(&seed, 0.5, 1) * (i % 3 == 0 ? -1 : 1) * (draw == 2 ? -reach : reach);
     const qd_constant *constant = input->value == QD_NONE ? NULL : qd_constant_of(b->graph, input->value);
-    if (input->value == QD_NONE)
+    const double *change = change_of(b, i);
+    if (change)
+      values[i] = *change;
+    else if (input->value == QD_NONE)
       values[i] = qd_random(&seed, 0.1, 0.11);
     else if (constant)
       values[i] = constant->value;
     else
       qd_evaluate(b->graph, &input->value, 1, &(qd_point){.of[QD_PARAM] = values}, &values[i]);
-    bool is_free = !qd_has(b->graph, input->value, QD_CONSTANTS) && !input->structural;
+    bool is_free = (change || !qd_has(b->graph, input->value, QD_CONSTANTS)) && !input->structural;
     if (i < n_params ? draw == 3 && is_free : draw > 0)
       values[i] += noise * (values[i] != 0 ? fabs(values[i]) : 1);
   }
@@ -49,6 +59,7 @@ void qd_sample(qd_builder *b, const qd_expr *roots, int count, int draw, double 
     s->inputs[draw] = draw_inputs(b, draw);
     s->time[draw] = draw * reach;
   }
+  for (int i = 0; i < count && b->loading; i++) QD_PUSH(b->arena, b->sampled, roots[i]);
   const double *coords = s->inputs[draw] + model->params.count;
   qd_point point = {.of = {[QD_TIME] = &s->time[draw],
                            [QD_PARAM] = s->inputs[draw],
@@ -61,4 +72,24 @@ double qd_start_value(qd_builder *b, qd_expr e) {
   double value = 0;
   qd_sample(b, &e, 1, 0, &value);
   return value;
+}
+
+bool *qd_sampled_inputs(qd_builder *b, qd_arena *arena) {
+  const qd_model *model = b->model;
+  bool *is_sampled = QD_NEW(arena, bool, qd_model_n_inputs(model));
+  int n_params = model->params.count;
+  const int first[QD_N_KINDS] = {[QD_COORD] = n_params, [QD_STATE] = n_params + 2 * model->coords.count};
+  const qd_uses kinds = QD_BIT(QD_PARAM) | QD_BIT(QD_COORD) | QD_BIT(QD_STATE);
+  while (b->sampled.count > 0) {
+    qd_exprs reached = qd_reach_from(b->graph, b->sampled.at, b->sampled.count, kinds);
+    b->sampled.count = 0;
+    for (int i = 0; i < reached.count; i++) {
+      qd_node node = qd_node_of(b->graph, reached.at[i]);
+      int input = first[node.kind] + (int)node.index;
+      if (node.op != QD_OP_VAR || is_sampled[input]) continue;
+      is_sampled[input] = true;
+      QD_PUSH(b->arena, b->sampled, qd_model_input(model, input)->value);
+    }
+  }
+  return is_sampled;
 }

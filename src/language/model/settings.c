@@ -55,7 +55,7 @@ bool qd_apply_settings(qd_builder *b, const qd_item *item, const char *whole, in
   if (!qd_check_type(b, setting->value, size == 1 ? QD_SCALAR : QD_POINT, what) ||
       !qd_check_size(b, setting->value, size, what) || !qd_check_measure(b, setting->value, measure, what))
     return false;
-  if (b->loading && !find_setting(b, setting->pair->key)->inherited) check_unit(b, setting, input, measure);
+  if (b->loading && !find_setting(b, setting->pair->key)->is_checked) check_unit(b, setting, input, measure);
   input->value = setting->value->at[axis];
   input->value_span = setting->node->span;
   input->guess = false;
@@ -77,9 +77,7 @@ static void report_unused(qd_builder *b, const qd_pair *pair) {
       QD_PUSH(b->arena, names, input->name);
       continue;
     }
-    if (qd_complain(b->problems, pair->key_span, "`%s` cannot be set by itself", pair->key))
-      qd_suggest(b->problems,
-                 "set a rotation as a whole, as in \"R=rotx(10 deg)\", and a cord's length through a param");
+    qd_report_internal(b->problems, pair->key_span, pair->key);
     return;
   }
   qd_report_no_input(b->problems, pair->key_span, pair->key, names);

@@ -8,8 +8,9 @@ static qd_expr distance(qd_builder *b, qd_vector from, qd_vector to) {
   qd_vector span = qd_difference(b->graph, to, from);
   if (span.size > 1) return qd_length(b->graph, span);
   double start = 0;
-  return qd_known_value(b, qd_at_start(b, span.at[0]), &start) && start < 0 ? qd_neg(b->graph, span.at[0])
-                                                                            : span.at[0];
+  bool is_reversed =
+      qd_known_value(b, qd_at_start(b, span.at[0]), &start) && qd_start_value(b, span.at[0]) < 0;
+  return is_reversed ? qd_neg(b->graph, span.at[0]) : span.at[0];
 }
 
 // The stretch as it is given, or else the distance between the ends.

@@ -50,7 +50,7 @@ static bool read_step(qd_builder *b, const qd_item *item, qd_table_statement *st
   const qd_field *field = &item->fields.at[STEP];
   if (!field->pair) return true;
   const char *fault = item->fields.at[X].pair ? "a table takes `x` or `step`, not both" : NULL;
-  if (!qd_known_value(b, field->value->at[0], &statement->step) || !(statement->step > 0) ||
+  if (!qd_structural_value(b, field->value->at[0], &statement->step) || !(statement->step > 0) ||
       isinf(statement->step))
     fault = "a table's step must be a number above zero";
   if (fault) qd_complain(b->problems, field->value->span, "%s", fault);

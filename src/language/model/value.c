@@ -33,6 +33,9 @@ static qd_measure combine(qd_measure a, qd_measure b, qd_dim dim, int sign) {
 qd_measure qd_measure_mul(qd_measure a, qd_measure b) { return combine(a, b, qd_dim_mul(a.dim, b.dim), 1); }
 qd_measure qd_measure_div(qd_measure a, qd_measure b) { return combine(a, b, qd_dim_div(a.dim, b.dim), -1); }
 
+// A torsional stiffness or damping.
+static bool is_of_torque(qd_dim dim) { return dim.power[QD_LENGTH] == qd_joules.dim.power[QD_LENGTH]; }
+
 qd_measure qd_measure_of_unit(const qd_written_unit *unit) {
   qd_dim dim = unit->unit.dim;
   bool is_per_angle = unit->unit.has_angle && dim.power[QD_MASS] != 0;
@@ -41,9 +44,16 @@ qd_measure qd_measure_of_unit(const qd_written_unit *unit) {
       .dim = dim,
       .has_pi = qd_dim_is_none(dim) && unit->unit.pi_power != 0,
       .in_pounds = strstr(unit->text, "lb") && !strstr(unit->text, "lbf"),
-      .angle = (int8_t)(is_torque || is_per_angle ? -1 : unit->unit.has_angle),
+      .angle = (int8_t)(is_per_angle ? -1 - is_of_torque(dim)
+                        : is_torque  ? -1
+                                     : unit->unit.has_angle),
       .hertz = (int8_t)(unit->unit.has_hertz && dim.power[QD_DURATION] < 0),
   };
+}
+
+// An energy has no power of the radian, or its square as in I w^2; I w' has the first.
+bool qd_is_torque(qd_measure measure) {
+  return (measure.angle < 0 || measure.angle == 1) && qd_dim_equal(measure.dim, qd_joules.dim);
 }
 
 qd_dim qd_dim_in_model(const qd_builder *b, qd_measure measure) {
@@ -55,7 +65,7 @@ const char *qd_unit_of(qd_builder *b, qd_measure measure) {
   if (!b->model->has_units || measure.fits_any) return "";
   for (int order = 0; order < QD_COUNT(angular); order++)
     if (measure.angle == 1 && qd_dim_equal(measure.dim, qd_dim_of(0, 0, -order))) return angular[order];
-  if (measure.angle < 0 && qd_dim_equal(measure.dim, qd_joules.dim)) return "N*m";
+  if (qd_is_torque(measure)) return "N*m";
   if (qd_counts_cycles(measure) && qd_dim_equal(measure.dim, qd_dim_of(0, 0, -1))) return "Hz";
   return qd_dim_unit(b->model->arena, measure.dim);
 }

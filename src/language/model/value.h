@@ -28,6 +28,7 @@ extern const qd_measure qd_pure, qd_anything, qd_radians, qd_seconds, qd_metres,
 qd_measure qd_measure_mul(qd_measure a, qd_measure b);
 qd_measure qd_measure_div(qd_measure a, qd_measure b);
 qd_measure qd_measure_of_unit(const qd_written_unit *unit);
+bool qd_is_torque(qd_measure measure);
 qd_dim qd_dim_in_model(const qd_builder *b, qd_measure measure); // none if the model has no units
 // The SI unit; "" if there is none, or the model has no units.
 const char *qd_unit_of(qd_builder *b, qd_measure measure);

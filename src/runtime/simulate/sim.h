@@ -35,12 +35,6 @@
 #include "runtime/simulate/state.h"
 #include "runtime/simulate/transition.h"
 
-#define QD_TRY(call)                        \
-  do {                                      \
-    qdot_status status_ = (call);           \
-    if (status_ != QDOT_OK) return status_; \
-  } while (0)
-
 #define QD_EACH(i, list) for (const int *i = (list).at; i < (list).at + (list).count; i++)
 
 typedef struct {

@@ -32,6 +32,7 @@ struct qd_start_plan {
   bool *symbolic;  // [inputs] it has no value, or follows from a parameter that has none
   QD_LIST(qd_input_group) batches;
   const qd_kernel *assembled; // from y: the states that start from the assembled coordinates; or NULL
+  const qd_kernel *warnings;  // from y: the conditions of the model's warnings; or NULL
 
   QD_LIST(qd_group) groups; // those on positions first
   const bool *angle;        // [coordinates]
@@ -63,7 +64,8 @@ struct qd_start {
   bool *replaced, loose;
   double *computed; // [inputs]
   double *trial;    // a copy of y
-  qd_routine *batches, *groups, *biases, assembled;
+  qd_routine *batches, *groups, *biases, assembled, warnings;
+  double *warning_holds;
   qd_assembly assembly;
 };
 

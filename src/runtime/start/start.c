@@ -74,12 +74,21 @@ static void plan_assembled_states(qd_arena *arena, qd_start_plan *plan) {
   if (values.count > 0) plan->assembled = qd_start_kernel(arena, model, values.at, values.count, 0);
 }
 
+static void plan_warnings(qd_arena *arena, qd_start_plan *plan) {
+  const qd_model *model = plan->model;
+  qd_exprs values = {0};
+  for (int i = 0; i < model->start_warnings.count; i++)
+    QD_PUSH(arena, values, model->start_warnings.at[i].value);
+  if (values.count > 0) plan->warnings = qd_start_kernel(arena, model, values.at, values.count, 0);
+}
+
 const qd_start_plan *qd_start_compile(qd_arena *arena, qd_equations *equations) {
   qd_start_plan *plan = QD_NEW(arena, qd_start_plan, 1);
   plan->model = equations->model;
   plan->n_inputs = qd_model_n_inputs(plan->model);
   plan_values(arena, plan);
   plan_assembled_states(arena, plan);
+  plan_warnings(arena, plan);
   qd_plan_groups(arena, equations, plan);
   return plan;
 }
@@ -102,6 +111,8 @@ qd_start *qd_start_create(qd_arena *arena, const qd_start_plan *plan) {
   for (int i = 0; i < plan->batches.count; i++)
     start->batches[i] = bind(arena, plan->batches.at[i].kernel, start->params);
   start->assembled = bind(arena, plan->assembled, start->params);
+  start->warnings = bind(arena, plan->warnings, start->params);
+  start->warning_holds = QD_NEW(arena, double, plan->model->start_warnings.count);
   if (plan->groups.count == 0) return start;
 
   start->trial = QD_NEW(arena, double, plan->n_inputs);
@@ -165,6 +176,16 @@ static void start_assembled_states(qd_start *start, double *y) {
   }
 }
 
+static void give_warnings(qd_start *start, const double *y, qdot_messages *messages) {
+  qd_routine_run(&start->warnings, y, start->warning_holds);
+  for (int i = 0; i < start->plan->model->start_warnings.count; i++) {
+    const qd_limit *warning = &start->plan->model->start_warnings.at[i];
+    if (start->warning_holds[i] != 1) continue;
+    qd_warning(messages, warning->span, "%s", warning->text);
+    qd_hint(messages, "%s", warning->hint);
+  }
+}
+
 qdot_status qd_start_assemble(qd_start *start, const double *params, double *y, qdot_messages *messages) {
   const qd_start_plan *plan = start->plan;
   qd_vec_copy(plan->model->params.count, params, start->params);
@@ -178,5 +199,6 @@ qdot_status qd_start_assemble(qd_start *start, const double *params, double *y, 
     if (status == QDOT_OK) status = of_group;
   }
   if (plan->assembled) start_assembled_states(start, y);
+  if (plan->warnings && status == QDOT_OK) give_warnings(start, y, messages);
   return status;
 }

@@ -32,10 +32,13 @@ static double fit_windows(qd_fit_problem *p, double *x, double n_rows, double gr
 }
 
 // Multiplies each parameter by a random factor between 1/reach and reach. Start values are better known.
-static void scatter(const qd_fit_problem *p, double *x, double reach, uint64_t *seed) {
+// With `spans`, whatever has been given both its bounds is drawn from between them.
+static void scatter(const qd_fit_problem *p, double *x, double reach, bool spans, uint64_t *seed) {
   for (int j = 0; j < p->n; j++) {
     const qd_unknown *u = &p->unknowns[j];
-    if (u->held || u->input >= p->model->params.count) continue;
+    bool is_drawn = spans && !u->held && u->has_own_bounds && isfinite(u->high - u->low);
+    if (is_drawn) x[j] = qd_random(seed, u->low, u->high);
+    if (is_drawn || u->held || u->input >= p->model->params.count) continue;
     double factor = pow(reach, qd_random(seed, -1, 1));
     x[j] = qd_unknown_clamp(p, j, x[j] != 0 ? x[j] * factor : u->scale * (factor - 1) / reach);
   }
@@ -45,7 +48,7 @@ static double attempt(qd_fit_problem *p, int number, double *x, uint64_t *seed) 
   double first = FIRST_WINDOW * p->data.n_experiments + p->n, all = p->data.n_rows;
   if (number == 0) return fit_windows(p, x, first, 1.7);
   if (number == 1) return fit_windows(p, x, all, 1);
-  scatter(p, x, 1 + number, seed);
+  scatter(p, x, 1 + number, number % 2 == 1, seed);
   return fit_windows(p, x, first * pow(fmax(all / first, 1), qd_random(seed, 0, 0.6)), 2);
 }
 

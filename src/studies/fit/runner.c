@@ -1,5 +1,5 @@
 // Runs the model at trial values. It is compiled once, unless an unknown shapes it, as a drag's exponent
-// does.
+// does, or changes its layout.
 #include "core/base/text.h"
 #include "studies/fit/problem.h"
 
@@ -14,10 +14,11 @@ typedef struct {
   qd_runner *runner;
   const qd_experiment *experiment;
   qdot_sim_options options;
-  qdot_model *variant; // the model with the structural unknowns set; NULL if there are none
+  const qdot_model *model; // the experiment's, or a variant for other values
+  qd_arena *variant;       // holds that
   qdot_program *program;
   qdot_sim *sim;
-  double *shape;  // [n]: the structural unknowns' values in the variant
+  double *trial;  // [n]: the unknowns' values in the run at hand
   double *latest; // [n]: the unknowns' values in the run that gave its rows in `values`
   int n_latest_rows;
   int64_t budget; // 0 until a run has been accepted
@@ -38,10 +39,8 @@ static void release(void *resource) {
   rig *r = resource;
   qdot_sim_free(r->sim);
   qdot_program_free(r->program);
-  qdot_model_free(r->variant);
   r->sim = NULL;
   r->program = NULL;
-  r->variant = NULL;
 }
 
 static bool is_wanted(qd_runner *r) {
@@ -60,6 +59,7 @@ static bool may_go_on(void *context, double fraction) {
 }
 
 static qdot_status compile(rig *r, const qdot_model *model, qdot_messages *messages) {
+  r->model = model;
   qdot_status status = qdot_program_create(model, &r->runner->request, &r->program, messages);
   return status == QDOT_OK ? qdot_sim_create(r->program, &r->options, &r->sim, messages) : status;
 }
@@ -75,12 +75,9 @@ qdot_status qd_runner_create(qd_fit_problem *p, qdot_messages *messages) {
   for (int e = 0; e < data->n_experiments && status == QDOT_OK; e++) {
     rig *r = &runner->rigs[e];
     const qdot_fit_file *file = &data->experiments[e].file;
-    *r = (rig){runner, &data->experiments[e], qdot_sim_defaults(), .shape = QD_NEW(p->arena, double, p->n),
+    *r = (rig){runner, &data->experiments[e], qdot_sim_defaults(), .trial = QD_NEW(p->arena, double, p->n),
                .latest = QD_NEW(p->arena, double, p->n)};
     qd_arena_defer(p->arena, release, r);
-    for (int j = 0; j < p->n; j++)
-      if (r->experiment->inputs[j] >= 0)
-        r->shape[j] = qdot_model_describe(r->experiment->model)->inputs[r->experiment->inputs[j]].value;
     r->options.tolerance = p->tolerance;
     r->options.duration = data->times[file->first_row + file->rows - 1] - file->start;
     r->options.progress = (qdot_progress){may_go_on, r};
@@ -106,32 +103,29 @@ static bool shapes(const qd_fit_problem *p, const rig *r, int j) {
   return r->experiment->inputs[j] >= 0 && p->unknowns[j].declared->structural;
 }
 
-static qdot_status reshape(qd_fit_problem *p, rig *r, const double *x, qdot_messages *messages) {
-  bool changed = !r->sim;
-  for (int j = 0; j < p->n; j++) changed |= shapes(p, r, j) && x[j] != r->shape[j];
-  if (!changed) return QDOT_OK;
-
-  qd_arena *scratch = qd_arena_child(p->arena);
-  QD_LIST(const char *) settings = {0};
-  for (int j = 0; j < p->n; j++) {
-    if (!shapes(p, r, j)) continue;
-    char number[QDOT_NUMBER_SIZE];
-    qdot_number_format(r->shape[j] = x[j], number);
-    QD_PUSH(scratch, settings, qd_format(scratch, "%s=%s", p->unknowns[j].declared->name, number));
-  }
-  release(r);
-  qdot_status status =
-      qdot_model_with(r->experiment->model, settings.at, settings.count, &r->variant, messages);
-  qd_arena_free(scratch);
-  return status == QDOT_OK ? compile(r, r->variant, messages) : status;
+static bool serves(const qd_fit_problem *p, const rig *r, qd_changes changes) {
+  if (!r->sim) return false;
+  for (int j = 0; j < p->n; j++)
+    if (shapes(p, r, j) && r->trial[j] != qdot_model_describe(r->model)->inputs[changes.inputs[j]].value)
+      return false;
+  return qd_model_keeps_layout(r->model, changes);
 }
 
 static qdot_status start(qd_fit_problem *p, rig *r, const double *x, qdot_messages *messages) {
-  qdot_status status = reshape(p, r, x, messages);
-  for (int j = 0; j < p->n && status == QDOT_OK; j++)
-    if (r->experiment->inputs[j] >= 0 && !shapes(p, r, j))
-      status = qdot_sim_set(r->sim, r->experiment->inputs[j], qd_unknown_value(p, x, j), messages);
-  return status == QDOT_OK ? qdot_sim_start(r->sim, messages) : status;
+  for (int j = 0; j < p->n; j++) r->trial[j] = qd_unknown_value(p, x, j);
+  qd_changes changes = {p->n, r->experiment->inputs, r->trial};
+  if (!serves(p, r, changes)) {
+    release(r);
+    qd_arena_free(r->variant);
+    r->variant = qd_arena_child(p->arena);
+    const qdot_model *model = NULL;
+    QD_TRY(qd_model_with_values(r->variant, r->experiment->model, changes, &model, messages));
+    QD_TRY(compile(r, model, messages));
+  }
+  for (int j = 0; j < p->n; j++)
+    if (changes.inputs[j] >= 0 && !shapes(p, r, j))
+      QD_TRY(qdot_sim_set(r->sim, changes.inputs[j], r->trial[j], messages));
+  return qdot_sim_start(r->sim, messages);
 }
 
 bool qd_run(qd_fit_problem *p, int experiment, const double *x, const double *times, int n_times,

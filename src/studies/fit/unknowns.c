@@ -72,7 +72,7 @@ static qdot_status choose_guess(const qd_experiment *experiment, int j, qd_unkno
 static qdot_status add_unknown(qd_fit_problem *p, const char *text, int experiment, qdot_messages *messages) {
   const char *equals = strchr(text, '='),
              *name = equals ? qd_copy(p->arena, text, (size_t)(equals - text)) : text;
-  int input = qdot_model_find_input(p->loaded, name, messages), j = p->n++;
+  int input = qd_model_find_settable(p->loaded, name, messages), j = p->n++;
   if (input < 0) return QDOT_BAD_ARGUMENT;
   const qd_input *declared = qd_model_input(p->model, input);
   for (const qd_unknown *other = p->unknowns; other < p->unknowns + j; other++) {

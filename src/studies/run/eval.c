@@ -44,14 +44,9 @@ static qdot_status evaluate(void *context) {
 
 qdot_status qdot_eval(const qdot_model *model, const qdot_eval_options *options, qdot_evaluation **evaluation,
                       qdot_messages *messages) {
-  *evaluation = NULL;
-  eval_job job = {.arena = qd_arena_create(), .model = model, .options = options, .messages = messages};
-  if (!job.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(job.arena, messages, evaluate, &job);
-  if (status == QDOT_OK)
-    *evaluation = &job.result->evaluation;
-  else
-    qd_arena_free(job.arena);
+  eval_job job = {.model = model, .options = options, .messages = messages};
+  qdot_status status = qd_arena_construct(&job.arena, messages, evaluate, &job);
+  *evaluation = status == QDOT_OK ? &job.result->evaluation : NULL;
   return status;
 }
 

@@ -17,6 +17,8 @@ typedef struct {
   qd_resting_start *rest; // if it starts from equilibrium
   qdot_balance *balance;  // else
   double *params;
+  int n_changed, *changed; // the inputs that have been set
+  double *values;
 } qd_evaluator;
 
 qdot_status qd_evaluator_create(qd_arena *arena, const qdot_model *model, const qdot_eval_options *options,

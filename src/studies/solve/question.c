@@ -38,7 +38,7 @@ static qdot_status read_range(qd_inverse *p, char *range, const qdot_input *inpu
 static qdot_status read_sought(qd_inverse *p, const char *text, qd_sought *s) {
   char *rest = qd_copy(p->arena, text, strlen(text)), *arrow = strstr(rest, "->");
   if (arrow) *arrow = '\0';
-  int index = qdot_model_find_input(p->model, trimmed(strsep(&rest, "=")), p->messages);
+  int index = qd_model_find_settable(p->model, trimmed(strsep(&rest, "=")), p->messages);
   if (index < 0) return QDOT_BAD_ARGUMENT;
   const qdot_input *input = &qdot_model_describe(p->model)->inputs[index];
   *s = (qd_sought){qd_format(p->arena, "%s", input->name), arrow ? arrow + 2 : NULL, .input = index,

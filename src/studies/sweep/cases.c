@@ -1,6 +1,7 @@
 // A file of cases: each column that is headed by an input's name gives that input, and each row is a run.
 #include "core/base/text.h"
 #include "language/data/sheet.h"
+#include "language/model/model.h"
 #include "studies/sweep/design.h"
 
 #include <math.h>
@@ -8,6 +9,7 @@
 
 typedef struct {
   qd_arena *arena;
+  const qdot_model *loaded;
   const qdot_model_info *model;
   const char *path;
   qd_sheet *sheet;
@@ -46,6 +48,7 @@ static bool match_column(reader *r, int column, const qd_heading *heading) {
     if (*heading->header) warn_of_unused(r, column, heading);
     return true;
   }
+  if (qd_model_find_settable(r->loaded, r->model->inputs[input].name, r->messages) < 0) return false;
   for (int i = 0; i < r->inputs.count; i++) {
     if (r->inputs.at[i] != input) continue;
     qd_error(r->messages, QD_NOWHERE, "columns %d and %d of %s both give `%s`", r->series.at[i].column + 1,
@@ -81,7 +84,7 @@ static bool is_full(const reader *r, const qd_sheet_series *series, const qd_she
 
 bool qd_cases_read(qd_arena *arena, const qdot_model *model, const char *path, qd_design *design,
                    qdot_messages *messages) {
-  reader r = {.arena = arena, .model = qdot_model_describe(model), .path = path, .messages = messages};
+  reader r = {arena, model, qdot_model_describe(model), path, .messages = messages};
   r.sheet = qd_sheet_open(arena, path, QD_NOWHERE, messages);
   if (!r.sheet) return false;
   const qd_heading *headings = NULL;

@@ -1,6 +1,7 @@
 #include "studies/sweep/design.h"
 
 #include "core/base/text.h"
+#include "language/model/model.h"
 #include "studies/sweep/hash.h"
 
 #include <float.h>
@@ -34,7 +35,7 @@ static const char *fault_of(const qdot_variation *v) {
 
 static bool add_variation(qd_arena *arena, const qdot_model *model, qdot_variation v, qd_design *design,
                           qdot_messages *messages) {
-  int input = qdot_model_find_input(model, v.name, messages);
+  int input = qd_model_find_settable(model, v.name, messages);
   if (input < 0) return false;
   const char *fault = fault_of(&v);
   for (int i = 0; i < design->inputs.count; i++) {

@@ -29,14 +29,16 @@ static qdot_request copy_request(qd_arena *arena, const qdot_sweep_options *opti
 
 // Whether a parameter decides when the runs end, as in `simulate 10*period`. An end that has no value yet may
 // depend on any.
-static bool sets_duration(const qdot_sweep *sweep, const qdot_input *input) {
+static bool sets_duration(const qdot_sweep *sweep, int index) {
+  const qdot_input *input = &qdot_model_describe(sweep->model)->inputs[index];
   bool may_vary = sweep->kind == QDOT_SWEEP_RUN && sweep->t == 0 &&
                   (sweep->request.until || sweep->by_marks || qd_model_timing(sweep->model).end);
   if (input->kind != QDOT_PARAMETER || !may_vary) return false;
   qd_arena *scratch = qd_arena_child(sweep->arena);
   double nearby = isnan(input->value) || input->value == 0 ? 1e-3 : input->value * (1 - 1e-3), before = 0,
          after = 0;
-  const qdot_model *changed = qd_model_with_value(scratch, sweep->model, input->name, nearby);
+  const qdot_model *changed = NULL;
+  qd_model_with_values(scratch, sweep->model, (qd_changes){1, &index, &nearby}, &changed, NULL);
   bool sets = qd_sweep_end(sweep, sweep->model, &before, NULL) != QDOT_OK ||
               (changed && (qd_sweep_end(sweep, changed, &after, NULL) != QDOT_OK || after != before));
   qd_arena_free(scratch);
@@ -47,7 +49,7 @@ static void choose_routes(qdot_sweep *sweep) {
   sweep->routes = QD_NEW(sweep->arena, qd_route, sweep->info.n_varied);
   for (int i = 0; i < sweep->info.n_varied; i++) {
     const qdot_input *input = &qdot_model_describe(sweep->model)->inputs[sweep->design.inputs.at[i]];
-    if (input->structural || sets_duration(sweep, input))
+    if (input->structural || sets_duration(sweep, sweep->design.inputs.at[i]))
       sweep->routes[i] = QD_SET_IN_MODEL;
     else if (isnan(input->value))
       sweep->routes[i] = QD_SET_IN_RUN_AND_MODEL;
@@ -58,7 +60,8 @@ static void free_variant(void *variant) { qd_variant_free(variant); }
 
 static qdot_status compile_run(qdot_sweep *sweep, int64_t run, qdot_messages *messages) {
   qd_design_inputs(&sweep->design, run, sweep->stand_ins);
-  return qd_variant_create(sweep, sweep->stand_ins, (qdot_progress){0}, &sweep->first_variant, messages);
+  return qd_variant_create(sweep, sweep->stand_ins, false, (qdot_progress){0}, &sweep->first_variant,
+                           messages);
 }
 
 // The columns come from a run that compiles. If none of a few does, the fault is taken to be the request's.
@@ -133,14 +136,9 @@ static qdot_status make_sweep(void *context) {
 
 qdot_status qdot_sweep_create(const qdot_model *model, const qdot_sweep_options *options, qdot_sweep **sweep,
                               qdot_messages *messages) {
-  *sweep = NULL;
-  sweep_job job = {.arena = qd_arena_create(), .model = model, .options = options, .messages = messages};
-  if (!job.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(job.arena, messages, make_sweep, &job);
-  if (status == QDOT_OK)
-    *sweep = job.sweep;
-  else
-    qd_arena_free(job.arena);
+  sweep_job job = {.model = model, .options = options, .messages = messages};
+  qdot_status status = qd_arena_construct(&job.arena, messages, make_sweep, &job);
+  *sweep = status == QDOT_OK ? job.sweep : NULL;
   return status;
 }
 

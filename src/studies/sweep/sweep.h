@@ -36,8 +36,9 @@ struct qdot_sweep {
 
 typedef struct qd_variant {
   qd_arena *arena;
-  double *values; // [n_varied] that it was made for
-  int *inputs;    // [n_varied] in its own model; -1 for the structural ones
+  double *values;  // [n_varied] that it was made for
+  int *inputs;     // [n_varied] in its own model; -1 for those that the model has been given
+  bool is_for_one; // run, whose values the model has all been given
   const qdot_model *model;
   const qdot_program *program; // NULL unless the sweep runs in time
   const qd_batch_code *code;
@@ -54,15 +55,13 @@ typedef struct qd_variant {
 } qd_variant;
 
 // It shares the model and the program of the sweep's first variant if that fits.
-qdot_status qd_variant_create(const qdot_sweep *sweep, const double *values, qdot_progress progress,
-                              qd_variant **variant, qdot_messages *messages);
+qdot_status qd_variant_create(const qdot_sweep *sweep, const double *values, bool is_for_one,
+                              qdot_progress progress, qd_variant **variant, qdot_messages *messages);
 void qd_variant_free(qd_variant *variant);
 bool qd_variant_fits(const qdot_sweep *sweep, const qd_variant *variant, const double *values);
 // The time at which the runs on a model end, or stop waiting for their condition.
 qdot_status qd_sweep_end(const qdot_sweep *sweep, const qdot_model *model, double *t,
                          qdot_messages *messages);
-// The model with one input replaced, or NULL.
-qdot_model *qd_model_with_value(qd_arena *arena, const qdot_model *model, const char *name, double value);
 
 // ---- worker.c ----
 

@@ -1,4 +1,3 @@
-#include "core/base/text.h"
 #include "language/model/model.h"
 #include "studies/sweep/sweep.h"
 
@@ -7,30 +6,16 @@
 typedef struct {
   const qdot_sweep *sweep;
   const double *values;
+  bool is_for_one;
   qdot_progress progress;
   qdot_messages *messages;
   qd_arena *arena;
   qd_variant *variant;
 } variant_job;
 
-static void free_model(void *model) { qdot_model_free(model); }
 static void free_program(void *program) { qdot_program_free(program); }
 static void free_sim(void *sim) { qdot_sim_free(sim); }
 static void free_balance(void *balance) { qdot_balance_free(balance); }
-
-static const char *setting(qd_arena *arena, const char *name, double value) {
-  char digits[QDOT_NUMBER_SIZE];
-  qdot_number_format(value, digits);
-  return qd_format(arena, "%s=%s", name, digits);
-}
-
-qdot_model *qd_model_with_value(qd_arena *arena, const qdot_model *model, const char *name, double value) {
-  const char *text = setting(arena, name, value);
-  qdot_model *changed = NULL;
-  if (qdot_model_with(model, &text, 1, &changed, NULL) != QDOT_OK) return NULL;
-  qd_arena_defer(arena, free_model, changed);
-  return changed;
-}
 
 qdot_status qd_sweep_end(const qdot_sweep *sweep, const qdot_model *model, double *t,
                          qdot_messages *messages) {
@@ -42,27 +27,28 @@ qdot_status qd_sweep_end(const qdot_sweep *sweep, const qdot_model *model, doubl
   return status == QDOT_OK ? qd_check_end(*t, messages) : status;
 }
 
+static bool is_set_in_model(const variant_job *job, int i) {
+  return job->is_for_one || job->sweep->routes[i] == QD_SET_IN_MODEL;
+}
+
 static qdot_status make_model(const variant_job *job) {
   const qdot_sweep *sweep = job->sweep;
-  const char **settings = QD_NEW(job->arena, const char *, sweep->info.n_varied);
-  int count = 0;
+  int *inputs = QD_NEW(job->arena, int, sweep->info.n_varied), count = 0;
+  double *values = QD_NEW(job->arena, double, sweep->info.n_varied);
   for (int i = 0; i < sweep->info.n_varied; i++) {
-    double value = sweep->routes[i] == QD_SET_IN_MODEL ? job->values[i] : sweep->stand_ins[i];
-    if (sweep->routes[i] != QD_SET_IN_RUN)
-      settings[count++] = setting(job->arena, sweep->info.variations[i].name, value);
+    if (!is_set_in_model(job, i) && sweep->routes[i] == QD_SET_IN_RUN) continue;
+    inputs[count] = sweep->design.inputs.at[i];
+    values[count++] = is_set_in_model(job, i) ? job->values[i] : sweep->stand_ins[i];
   }
   job->variant->model = sweep->model;
   if (count == 0) return QDOT_OK;
-  qdot_model *model = NULL;
-  qdot_status status = qdot_model_with(sweep->model, settings, count, &model, job->messages);
-  qd_arena_defer(job->arena, free_model, model);
-  job->variant->model = model;
-  return status;
+  return qd_model_with_values(job->arena, sweep->model, (qd_changes){count, inputs, values},
+                              &job->variant->model, job->messages);
 }
 
 static qdot_status compile(const variant_job *job) {
   const qd_variant *first = job->sweep->first_variant;
-  if (first && qd_variant_fits(job->sweep, first, job->values)) {
+  if (first && !job->is_for_one && qd_variant_fits(job->sweep, first, job->values)) {
     job->variant->model = first->model;
     job->variant->program = first->program;
     job->variant->code = first->code;
@@ -118,6 +104,7 @@ static qdot_status make_variant(void *context) {
   int n = sweep->info.n_varied;
   qd_variant *variant = job->variant = QD_NEW(job->arena, qd_variant, 1);
   variant->arena = job->arena;
+  variant->is_for_one = job->is_for_one;
   variant->values = memcpy(QD_NEW(job->arena, double, n), job->values, (size_t)n * sizeof(double));
   variant->inputs = QD_NEW(job->arena, int, n);
   qdot_status status = compile(job);
@@ -125,7 +112,7 @@ static qdot_status make_variant(void *context) {
 
   for (int i = 0; i < n; i++) {
     variant->inputs[i] = -1;
-    if (sweep->routes[i] == QD_SET_IN_MODEL) continue;
+    if (is_set_in_model(job, i)) continue;
     variant->inputs[i] = qdot_model_find_input(variant->model, sweep->info.variations[i].name, job->messages);
     if (variant->inputs[i] < 0) return QDOT_BAD_MODEL;
   }
@@ -136,16 +123,11 @@ static qdot_status make_variant(void *context) {
   return QDOT_BAD_MODEL;
 }
 
-qdot_status qd_variant_create(const qdot_sweep *sweep, const double *values, qdot_progress progress,
-                              qd_variant **variant, qdot_messages *messages) {
-  *variant = NULL;
-  variant_job job = {sweep, values, progress, messages, qd_arena_create(), NULL};
-  if (!job.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(job.arena, messages, make_variant, &job);
-  if (status == QDOT_OK)
-    *variant = job.variant;
-  else
-    qd_arena_free(job.arena);
+qdot_status qd_variant_create(const qdot_sweep *sweep, const double *values, bool is_for_one,
+                              qdot_progress progress, qd_variant **variant, qdot_messages *messages) {
+  variant_job job = {sweep, values, is_for_one, progress, .messages = messages};
+  qdot_status status = qd_arena_construct(&job.arena, messages, make_variant, &job);
+  *variant = status == QDOT_OK ? job.variant : NULL;
   return status;
 }
 

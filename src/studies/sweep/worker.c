@@ -1,5 +1,6 @@
 // Computes blocks of runs on one thread.
 #include "core/base/message.h"
+#include "language/model/model.h"
 #include "runtime/simulate/resume.h"
 #include "studies/run/rows.h"
 #include "studies/sweep/sweep.h"
@@ -17,7 +18,7 @@ struct qd_worker {
   qdot_messages *messages[QD_MOST_BATCHED]; // of the run in each lane
 
   qd_block *block;
-  bool is_taken[QD_LARGEST_BLOCK];
+  enum { WAITING, NEEDS_OWN_LAYOUT, TAKEN } stages[QD_LARGEST_BLOCK];
   qdot_status status; // what ends the whole block
 };
 
@@ -50,8 +51,8 @@ static qdot_status find_variant(qd_worker *worker, const double *values, qd_vari
     if (qd_variant_fits(worker->sweep, *variant, values)) return QDOT_OK;
   }
   if (worker->n_variants == VARIANTS_KEPT) qd_variant_free(worker->variants[--worker->n_variants]);
-  qdot_status status = qd_variant_create(worker->sweep, values, (qdot_progress){keeps_going, worker}, variant,
-                                         worker->messages[0]);
+  qdot_status status = qd_variant_create(worker->sweep, values, false, (qdot_progress){keeps_going, worker},
+                                         variant, worker->messages[0]);
   if (status != QDOT_OK) return status;
   worker->variants[worker->n_variants++] = *variant;
   qdot_messages_clear(worker->messages[0]); // a run's message must not depend on whether it was the first
@@ -124,10 +125,17 @@ static void record(qd_worker *worker, int index, qdot_status status, qdot_messag
 // Takes the next run from *index on that is for this variant. False if there is none.
 static bool take_run(qd_worker *worker, const qd_variant *variant, int *index) {
   if (worker->status == QDOT_OK && !keeps_going(worker, 0)) worker->status = QDOT_CANCELLED;
+  if (variant->is_for_one) {
+    bool is_left = worker->status == QDOT_OK && worker->stages[*index] != TAKEN;
+    worker->stages[*index] = TAKEN;
+    return is_left;
+  }
   for (; *index < worker->block->count && worker->status == QDOT_OK; ++*index) {
-    if (worker->is_taken[*index] || !qd_variant_fits(worker->sweep, variant, row_of(worker, *index)))
+    qd_changes changes = {worker->sweep->info.n_varied, variant->inputs, row_of(worker, *index)};
+    if (worker->stages[*index] != WAITING || !qd_variant_fits(worker->sweep, variant, changes.values))
       continue;
-    return worker->is_taken[*index] = true;
+    worker->stages[*index] = qd_model_keeps_layout(variant->model, changes) ? TAKEN : NEEDS_OWN_LAYOUT;
+    if (worker->stages[*index] == TAKEN) return true;
   }
   return false;
 }
@@ -191,26 +199,38 @@ static void mark_all(qd_worker *worker, const qd_variant *variant, int index) {
         messages);
 }
 
+// Computes a run, and the later ones that its variant serves too.
+static void compute_from(qd_worker *worker, int index) {
+  const double *values = row_of(worker, index);
+  bool is_for_one = worker->stages[index] == NEEDS_OWN_LAYOUT;
+  qd_variant *variant = NULL;
+  qdot_status status =
+      is_for_one ? qd_variant_create(worker->sweep, values, true, (qdot_progress){keeps_going, worker},
+                                     &variant, worker->messages[0])
+                 : find_variant(worker, values, &variant);
+  if (status != QDOT_OK) {
+    record(worker, index, status, worker->messages[0]);
+    worker->stages[index] = TAKEN;
+    return;
+  }
+  (variant->balance          ? balance_all
+   : worker->sweep->by_marks ? mark_all
+                             : simulate_all)(worker, variant, index);
+  if (is_for_one) qd_variant_free(variant);
+}
+
 qdot_status qd_worker_compute(qd_worker *worker, qd_block *block, qdot_progress keep_going) {
   worker->keep_going = keep_going;
   worker->block = block;
   worker->status = QDOT_OK;
   for (int i = 0; i < block->count; i++) {
     qd_design_inputs(&worker->sweep->design, block->first + i, row_of(worker, i));
-    worker->is_taken[i] = false;
+    worker->stages[i] = WAITING;
   }
-  for (int i = 0; i < block->count && worker->status == QDOT_OK; i++) {
-    if (worker->is_taken[i]) continue;
-    qd_variant *variant = NULL;
-    qdot_status status = find_variant(worker, row_of(worker, i), &variant);
-    if (status == QDOT_OK)
-      (variant->balance          ? balance_all
-       : worker->sweep->by_marks ? mark_all
-                                 : simulate_all)(worker, variant, i);
-    else
-      record(worker, i, status, worker->messages[0]);
-    worker->is_taken[i] = true;
-    if (!keeps_going(worker, 0)) return QDOT_CANCELLED;
-  }
+  for (int i = 0; i < block->count; i++)
+    while (worker->stages[i] != TAKEN && worker->status == QDOT_OK) {
+      compute_from(worker, i);
+      if (!keeps_going(worker, 0)) return QDOT_CANCELLED;
+    }
   return worker->status;
 }

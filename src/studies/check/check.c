@@ -1,9 +1,9 @@
-#include "qdot.h"
-
+// Checks a model as far as its values and masses allow, without running it.
 #include "compiler/mechanics/loads.h"
 #include "core/base/random.h"
 #include "core/base/text.h"
 #include "runtime/start/start.h"
+#include "studies/run/session.h"
 
 typedef struct {
   qdot_checked checked;
@@ -59,8 +59,36 @@ static qdot_status count_independent(checker *c, qd_arena *scratch, qd_equations
   return QDOT_OK;
 }
 
-static qdot_status check(void *context) {
-  checker *c = context;
+static void free_messages(void *messages) { qdot_messages_free(messages); }
+
+static bool has_kinetic_energy(const qd_model *model) {
+  for (int i = 0; i < model->terms.count; i++) {
+    const qd_term *term = &model->terms.at[i];
+    if (term->kind != QD_TERM_DISSIPATION && qd_has(model->graph, term->value, QD_BIT(QD_VELOCITY)))
+      return true;
+  }
+  return false;
+}
+
+// Passes on what a run has against the start, such as an overlap. That there can be no run, for want of a
+// value or a mass, is no fault.
+static qdot_status try_start(const checker *c, qd_arena *scratch) {
+  qdot_messages *found = qdot_messages_create();
+  if (!found) qd_arena_escape(scratch, QDOT_NO_MEMORY);
+  qd_arena_defer(scratch, free_messages, found);
+  qd_session session;
+  qdot_status status = qd_session_open(scratch, c->loaded, &(qdot_request){.interpret = true},
+                                       (qdot_sim_options){0}, &session, NULL);
+  if (status == QDOT_NO_MEMORY) qd_arena_escape(scratch, status);
+  if (status != QDOT_OK) return QDOT_OK;
+  status = qdot_sim_start(session.sim, found);
+  if (status == QDOT_NO_SOLUTION) return QDOT_OK;
+  for (int i = 0; i < qdot_messages_count(found); i++)
+    qd_message_copy(c->messages, qdot_messages_at(found, i));
+  return status;
+}
+
+static qdot_status check(checker *c) {
   qd_arena *scratch = qd_arena_child(c->arena);
   qd_model *model = qd_model_build_at_rest(scratch, c->loaded, NULL, c->messages);
   qd_equations *equations = model ? qd_equations_form(model, c->messages) : NULL;
@@ -72,6 +100,7 @@ static qdot_status check(void *context) {
   c->checked.dof = model->coords.count - independent;
   c->checked.n_redundant = c->checked.n_constraints - independent;
   list_loads(c, equations);
+  if (status == QDOT_OK && has_kinetic_energy(model)) status = try_start(c, scratch);
   qd_arena_free(scratch);
   return status;
 }
@@ -84,14 +113,9 @@ static qdot_status create(void *context) {
 }
 
 qdot_status qdot_check(const qdot_model *model, qdot_checked **checked, qdot_messages *messages) {
-  checker request = {.arena = qd_arena_create(), .loaded = model, .messages = messages}, *c = &request;
-  *checked = NULL;
-  if (!request.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(request.arena, messages, create, (void *)&c);
-  if (status == QDOT_OK)
-    *checked = &c->checked;
-  else
-    qd_arena_free(request.arena);
+  checker request = {.loaded = model, .messages = messages}, *c = &request;
+  qdot_status status = qd_arena_construct(&request.arena, messages, create, (void *)&c);
+  *checked = status == QDOT_OK ? &c->checked : NULL;
   return status;
 }
 

@@ -1,0 +1,72 @@
+// A model's layout is what its build has decided from the start values: which shapes touch and from which
+// side, how a cord passes its pulleys, and the order of a spring's ends on a line. Other values keep it if a
+// build that samples them gives the same primitives.
+#include "core/base/random.h"
+#include "core/expr/walk.h"
+#include "language/model/builder.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+static qd_exprs primitives_of(const qd_model *model, qd_arena *arena) {
+  qd_exprs all = {0};
+  for (int i = 0; i < model->parts.count; i++) QD_PUSH(arena, all, model->parts.at[i].stretch);
+  for (int i = 0; i < model->terms.count; i++) QD_PUSH(arena, all, model->terms.at[i].value);
+  for (int i = 0; i < model->rows.count; i++) {
+    const qd_row *row = &model->rows.at[i];
+    QD_PUSH(arena, all, row->position != QD_NONE ? row->position : row->rate);
+  }
+  return all;
+}
+
+// It does not depend on the order in which the nodes were made.
+static uint64_t hash_of(qd_graph *g, qd_arena *arena, qd_exprs roots) {
+  qd_path path = qd_trace(g, arena, roots.at, roots.count, QD_EVERYTHING);
+  uint64_t *hashes = QD_NEW(arena, uint64_t, path.count + 1) + 1; // so that position -1 can be read
+  for (int i = 0; i < path.count; i++) {
+    qd_node node = qd_node_of(g, path.nodes[i]);
+    uint64_t hash = (uint64_t)node.index << 8U | node.kind;
+    if (node.op == QD_OP_CONST) memcpy(&hash, &qd_constant_of(g, path.nodes[i])->value, sizeof hash);
+    hash = qd_mix(qd_mix(hash) + node.op + 1);
+    bool commutes = node.op == QD_OP_ADD || node.op == QD_OP_MUL;
+    for (int k = 0; k < 3; k++) hash += qd_mix(hashes[path.args[i][k]] + (commutes ? 0 : k));
+    hashes[i] = qd_mix(hash);
+  }
+  uint64_t hash = 0;
+  for (int i = 0; i < roots.count; i++) hash = qd_mix(hash + hashes[path.roots[i]] + 1);
+  return hash;
+}
+
+typedef struct {
+  qd_arena *arena;
+  const qdot_model *loaded;
+  qd_changes changes;
+  uint64_t hash;
+} trial;
+
+static qdot_status try_layout(void *context) {
+  trial *t = context;
+  const qd_model *model = qd_model_build_sampling(t->arena, t->loaded, t->changes);
+  if (model) t->hash = hash_of(model->graph, t->arena, primitives_of(model, t->arena));
+  return QDOT_OK;
+}
+
+// 0 if the model cannot be built.
+static uint64_t layout_of(const qdot_model *loaded, qd_changes changes) {
+  trial t = {.loaded = loaded, .changes = changes};
+  qd_arena_borrow(&t.arena, NULL, try_layout, &t);
+  return t.hash;
+}
+
+bool qd_model_keeps_layout(const qdot_model *loaded, qd_changes changes) {
+  bool matters = false;
+  for (int i = 0; i < changes.count; i++) {
+    int input = changes.inputs[i];
+    matters |=
+        input >= 0 && loaded->is_sampled[input] && changes.values[i] != loaded->info.inputs[input].value;
+  }
+  if (!matters) return true;
+  if (!atomic_load(loaded->layout)) atomic_store(loaded->layout, layout_of(loaded, (qd_changes){0}));
+  uint64_t own = atomic_load(loaded->layout);
+  return own && layout_of(loaded, changes) == own;
+}
