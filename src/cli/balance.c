@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 
 qdot_status cli_linearization(cli_context *cli, qdot_linearization *how) {
   bool here = cli_has(cli, "--here"), steady = cli_has(cli, "--steady");
@@ -12,11 +11,6 @@ qdot_status cli_linearization(cli_context *cli, qdot_linearization *how) {
   *how = (qdot_linearization){.frictionless = cli_has(cli, "--frictionless")};
   if (here || steady) how->about = here ? QDOT_AT_START : QDOT_AT_STEADY;
   return QDOT_OK;
-}
-
-qdot_status cli_print_owned_json(cli_context *cli, char *json) {
-  cli_defer(cli, free, json);
-  return cli_print_json(cli, json);
 }
 
 void cli_variable_rows(cli_context *cli, cli_table *table, const qdot_variables *variables,

@@ -12,8 +12,6 @@
 
 qdot_status cli_linearization(cli_context *cli, qdot_linearization *how);
 
-// Prints the library's JSON, and frees it.
-qdot_status cli_print_owned_json(cli_context *cli, char *json);
 // A row of name, value and unit for each variable.
 void cli_variable_rows(cli_context *cli, cli_table *table, const qdot_variables *variables,
                        const double *values);

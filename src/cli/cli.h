@@ -114,6 +114,7 @@ qdot_eval_options cli_eval_options(cli_context *cli); // the arguments, taken at
 void *cli_alloc(cli_context *cli, size_t count, size_t size) __attribute__((returns_nonnull)); // zeroed
 char *cli_format(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
 void cli_defer(cli_context *cli, void (*release)(void *), void *resource);
+char *cli_own(cli_context *cli, char *text);             // from malloc, or NULL
 void cli_use_model(cli_context *cli, qdot_model *model); // makes it the command's model, and owns it
 
 // ---- Messages and progress, on standard error ----
@@ -137,8 +138,10 @@ double cli_clock(void); // seconds
 typedef enum { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_RED, CLI_GREEN, CLI_YELLOW, CLI_CYAN } cli_style;
 
 const char *cli_styled(cli_context *cli, cli_style style, const char *text);
-const char *cli_number(cli_context *cli, double value); // to 7 digits
-int cli_width(const char *text);                        // in terminal cells
+const char *cli_number(cli_context *cli, double value);                      // to 7 digits
+const char *cli_amount(cli_context *cli, double value, const char *unit);    // "2.5 m"
+const char *cli_title(cli_context *cli, const char *name, const char *unit); // "x [m]"
+int cli_width(const char *text);                                             // in terminal cells
 void cli_heading(cli_context *cli, const char *format, ...) CLI_PRINTF(2);
 
 // An indented table. `alignment` has an `l` or an `r` for each column; tabs part the cells of a row.
@@ -162,12 +165,15 @@ void cli_csv_number(FILE *file, double value);                       // empty if
 
 // ---- Output files ----
 
+typedef enum { CLI_CSV, CLI_JSON, CLI_FIGURE, CLI_OTHER } cli_file_kind;
+
 // A file is written beside its target and renamed when complete, so a failure leaves an earlier one intact.
 // "-", devices and pipes are written directly.
 typedef struct {
   FILE *file;
   bool keeps_partial; // set it for rows: those of a failed or cancelled command go to FILE.partial
-  bool is_document;   // it opens by its ending, so the partial one is NAME.partial.ENDING
+  cli_file_kind kind;
+  qdot_figure_format format; // of a figure
   const char *path;
   const char *target, *temporary; // NULL when written directly
   bool is_standard_output;
@@ -175,12 +181,20 @@ typedef struct {
 
 // Names a file that the command reads, which no output may replace. The model and its tables are named.
 void cli_protect(cli_context *cli, const char *path);
-// Finds the path's extension among `extensions` ("csv", ..., NULL). "-" and devices take the first.
-qdot_status cli_output_kind(cli_context *cli, const char *path, const char *const *extensions, int *index);
+// The endings of a command that writes rows, JSON or a figure.
+extern const char *const cli_usual_endings[];
 // Open before a long job, so that a bad path fails early. One that is never closed is discarded.
 qdot_status cli_output_open(cli_context *cli, const char *path, cli_output **result);
+// The same for a file whose kind is told by its ending, one of `endings` ("csv", ..., NULL). "-" and devices
+// take the first, or JSON after --json. Without a path the result is NULL.
+qdot_status cli_output_choose(cli_context *cli, const char *path, const char *const *endings,
+                              cli_output **result);
 // Keeps or discards the file, by the command's status so far. Returns that status, or that of a failed write.
 // A writer that sees ferror(file) should stop and call this, which reports the cause.
 qdot_status cli_output_close(cli_context *cli, cli_output *output, qdot_status status);
+// These write and close. The first frees its document, which after a failure is kept as NAME.partial.ENDING.
+qdot_status cli_output_document(cli_context *cli, cli_output *output, qdot_document *document,
+                                qdot_status status);
+qdot_status cli_output_json(cli_context *cli, cli_output *output, const char *json);
 // Opens, writes and closes.
 qdot_status cli_output_write(cli_context *cli, const char *path, const void *bytes, size_t length);

@@ -22,6 +22,11 @@ void cli_defer(cli_context *cli, void (*release)(void *), void *resource) {
   cli->deferred = deferred;
 }
 
+char *cli_own(cli_context *cli, char *text) {
+  cli_defer(cli, free, text);
+  return text;
+}
+
 void cli_release_all(cli_context *cli) {
   while (cli->deferred) {
     struct cli_deferred *deferred = cli->deferred;
@@ -41,8 +46,7 @@ void *cli_alloc(cli_context *cli, size_t count, size_t size) {
 char *cli_vformat(cli_context *cli, const char *format, va_list values) {
   char *text = NULL;
   if (vasprintf(&text, format, values) < 0) out_of_memory();
-  cli_defer(cli, free, text);
-  return text;
+  return cli_own(cli, text);
 }
 
 char *cli_format(cli_context *cli, const char *format, ...) {

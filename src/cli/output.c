@@ -44,7 +44,10 @@ static bool is_stream(const char *path) {
   return stat(path, &file) == 0 && !S_ISREG(file.st_mode);
 }
 
-qdot_status cli_output_kind(cli_context *cli, const char *path, const char *const *extensions, int *index) {
+const char *const cli_usual_endings[] = {"csv", "json", "svg", "png", "pdf", NULL};
+
+static qdot_status find_ending(cli_context *cli, const char *path, const char *const *extensions,
+                               int *index) {
   const char *dot = strrchr(path, '.');
   for (*index = 0; dot && extensions[*index]; ++*index)
     if (strcasecmp(dot + 1, extensions[*index]) == 0) return QDOT_OK;
@@ -101,7 +104,7 @@ static void discard(void *resource) {
 
 qdot_status cli_output_open(cli_context *cli, const char *path, cli_output **result) {
   cli_output *output = cli_alloc(cli, 1, sizeof *output);
-  *output = (cli_output){.path = path, .is_standard_output = is_standard_output(path)};
+  *output = (cli_output){.kind = CLI_OTHER, .path = path, .is_standard_output = is_standard_output(path)};
   *result = output;
   if (output->is_standard_output) {
     output->file = stdout;
@@ -117,6 +120,22 @@ qdot_status cli_output_open(cli_context *cli, const char *path, cli_output **res
   if (output->file) return QDOT_OK;
   return cli_fail(cli, cause == ENOSPC ? CLI_FAILED : QDOT_BAD_ARGUMENT, "cannot write '%s': %s", path,
                   strerror(cause));
+}
+
+qdot_status cli_output_choose(cli_context *cli, const char *path, const char *const *endings,
+                              cli_output **result) {
+  int index = 0;
+  *result = NULL;
+  if (!path) return QDOT_OK;
+  CLI_TRY(find_ending(cli, path, endings, &index));
+  CLI_TRY(cli_output_open(cli, path, result));
+  cli_output *output = *result;
+  if (strcmp(endings[index], "csv") == 0) output->kind = CLI_CSV;
+  if (strcmp(endings[index], "json") == 0 || (output->is_standard_output && cli->json))
+    output->kind = CLI_JSON;
+  if (qdot_figure_format_of(cli_format(cli, ".%s", endings[index]), &output->format))
+    output->kind = CLI_FIGURE;
+  return QDOT_OK;
 }
 
 // The cause of a failed write, or 0. If the stream has nothing left to flush, errno still has it.
@@ -145,8 +164,9 @@ static int move_into_place(cli_output *output, const char *destination) {
   return 0;
 }
 
+// A figure or a page opens by its ending, and so keeps it.
 static int keep_partial(cli_context *cli, cli_output *output) {
-  const char *ending = output->is_document ? strrchr(output->path, '.') : NULL;
+  const char *ending = output->kind >= CLI_FIGURE ? strrchr(output->path, '.') : NULL;
   const char *partial =
       ending ? cli_format(cli, "%.*s.partial%s", (int)(ending - output->path), output->path, ending)
              : cli_format(cli, "%s.partial", output->path);
@@ -169,6 +189,20 @@ qdot_status cli_output_close(cli_context *cli, cli_output *output, qdot_status s
   }
   discard(output);
   return cause ? report_failed_write(cli, cli_format(cli, "'%s'", output->path), cause) : status;
+}
+
+qdot_status cli_output_document(cli_context *cli, cli_output *output, qdot_document *document,
+                                qdot_status status) {
+  output->keeps_partial = document->length > 0;
+  if (document->length > 0) fwrite(document->bytes, 1, document->length, output->file);
+  qdot_document_free(document);
+  return cli_output_close(cli, output, status);
+}
+
+qdot_status cli_output_json(cli_context *cli, cli_output *output, const char *json) {
+  if (!json) return cli_fail(cli, QDOT_NO_MEMORY, "out of memory");
+  fprintf(output->file, "%s\n", json);
+  return cli_output_close(cli, output, QDOT_OK);
 }
 
 qdot_status cli_output_write(cli_context *cli, const char *path, const void *bytes, size_t length) {

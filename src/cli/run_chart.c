@@ -123,12 +123,8 @@ static const char *braille(cli_context *cli, const unsigned char cells[COLUMNS])
   return text;
 }
 
-static const char *label(cli_context *cli, const qdot_column *column) {
-  return *column->unit ? cli_format(cli, "%s [%s]", column->name, column->unit) : column->name;
-}
-
 // One end of an axis, with digits enough to tell it from the other. What is only rounding shows as 0.
-static const char *tick(cli_context *cli, double end, double other_end) {
+static const char *end_label(cli_context *cli, double end, double other_end) {
   double range = fabs(end - other_end);
   if (fabs(end) <= 1e-9 * range) return "0";
   return cli_format(cli, "%.*g", range > 1e-2 * fabs(end) ? 4 : 7, end);
@@ -138,14 +134,15 @@ void cli_chart_print(cli_context *cli, const cli_chart *chart) {
   if (chart->n_points == 0) return;
   canvas page = {.chart = chart, .lines = is_against_time(chart) ? TIME_LINES : PLANE_LINES};
   draw(&page);
+  const qdot_column *x = &chart->columns[chart->x], *y = &chart->columns[chart->y];
 
-  cli_heading(cli, "%s against %s", label(cli, &chart->columns[chart->y]),
-              label(cli, &chart->columns[chart->x]));
-  const char *ticks[PLANE_LINES] = {tick(cli, chart->low.y, chart->high.y)};
-  ticks[page.lines - 1] = tick(cli, chart->high.y, chart->low.y);
+  cli_heading(cli, "%s against %s", cli_title(cli, y->name, y->unit), cli_title(cli, x->name, x->unit));
+  const char *labels[PLANE_LINES] = {end_label(cli, chart->low.y, chart->high.y)};
+  labels[page.lines - 1] = end_label(cli, chart->high.y, chart->low.y);
   for (int line = page.lines - 1; line >= 0; line--)
-    printf("%*s %s%s\n", MARGIN, ticks[line] ? ticks[line] : "", ticks[line] ? "┤" : "│",
+    printf("%*s %s%s\n", MARGIN, labels[line] ? labels[line] : "", labels[line] ? "┤" : "│",
            cli_styled(cli, CLI_CYAN, braille(cli, page.cells[line])));
-  const char *left = tick(cli, chart->low.x, chart->high.x), *right = tick(cli, chart->high.x, chart->low.x);
+  const char *left = end_label(cli, chart->low.x, chart->high.x),
+             *right = end_label(cli, chart->high.x, chart->low.x);
   printf("%*s  %s%*s\n\n", MARGIN, "", left, COLUMNS - (int)strlen(left), right);
 }

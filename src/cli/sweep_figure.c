@@ -14,8 +14,25 @@ typedef struct {
 
 static const double *column_of(const drawing *d, int column) { return d->table + column * d->info->n_runs; }
 
+// A list that goes by equal ratios, as one from :log does.
+static bool is_geometric(const qdot_variation *v) {
+  bool is_so = v->kind == QDOT_VARY_LIST && v->count > 2 && v->values[0] > 0 && v->values[1] > 0;
+  for (int64_t i = 2; is_so && i < v->count; i++)
+    is_so = fabs(v->values[i] / v->values[i - 1] * v->values[0] / v->values[1] - 1) < 1e-9;
+  return is_so;
+}
+
+// Only values that rise or fall all the way are joined by a line.
+static bool is_in_order(const qdot_variation *v) {
+  bool is_so = v->kind == QDOT_VARY_GRID || v->kind == QDOT_VARY_LIST;
+  for (int64_t i = 2; is_so && v->kind == QDOT_VARY_LIST && i < v->count; i++)
+    is_so = (v->values[i] > v->values[i - 1]) == (v->values[1] > v->values[0]);
+  return is_so;
+}
+
 static qdot_axis axis_of(const drawing *d, int column) {
-  return (qdot_axis){.label = d->info->columns[column].name, .unit = d->info->columns[column].unit};
+  return (qdot_axis){d->info->columns[column].name, d->info->columns[column].unit,
+                     column < d->info->n_varied && is_geometric(&d->info->variations[column])};
 }
 
 static qdot_panel one_curve(const drawing *d, qdot_axis x, qdot_axis y, qdot_curve curve) {
@@ -39,12 +56,12 @@ static qdot_panel family(const drawing *d, int column) {
   qdot_curve *curves = cli_alloc(d->cli, n_curves, sizeof *curves);
   const qdot_column *first = &d->info->columns[0];
   for (int i = 0; i < n_curves; i++) {
-    const char *value = cli_number(d->cli, column_of(d, 0)[i * length]);
-    curves[i] = (qdot_curve){
-        .label = cli_format(d->cli, "%s = %s%s%s", first->name, value, *first->unit ? " " : "", first->unit),
-        .x = column_of(d, 1),
-        .y = column_of(d, column) + i * length,
-        .count = length};
+    const char *value = cli_amount(d->cli, column_of(d, 0)[i * length], first->unit);
+    curves[i] = (qdot_curve){.label = cli_format(d->cli, "%s = %s", first->name, value),
+                             .x = column_of(d, 1),
+                             .y = column_of(d, column) + i * length,
+                             .count = length,
+                             .points = !is_in_order(&d->info->variations[1])};
   }
   return (qdot_panel){.x = axis_of(d, 1), .y = axis_of(d, column), .curves = curves, .n_curves = n_curves};
 }
@@ -92,13 +109,14 @@ static qdot_panel panel_of(const drawing *d, int column) {
   int last_ordered = -1;
   for (int i = 0; i < info->n_varied; i++) {
     qdot_variation_kind kind = info->variations[i].kind;
-    n_axes += kind == QDOT_VARY_GRID;
-    if (kind == QDOT_VARY_GRID || (kind == QDOT_VARY_CASES && last_ordered < 0)) last_ordered = i;
+    bool is_axis = kind == QDOT_VARY_GRID || kind == QDOT_VARY_LIST;
+    n_axes += is_axis;
+    if (is_axis || (kind == QDOT_VARY_CASES && last_ordered < 0)) last_ordered = i;
   }
   if (last_ordered < 0) return histogram(d, column);
   if (info->n_varied == 2 && n_axes == 2)
     return info->variations[0].count <= MOST_CURVES ? family(d, column) : heat_map(d, column);
-  return against(d, last_ordered, column, info->n_varied > 1 || n_axes == 0);
+  return against(d, last_ordered, column, info->n_varied > 1 || !is_in_order(&info->variations[0]));
 }
 
 qdot_status cli_sweep_draw(cli_context *cli, const qdot_sweep_info *info, const double *table, bool by_marks,

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef enum { AS_CSV, AS_JSON, AS_SVG, AS_PNG, AS_PDF } output_kind;
-
 static const int64_t most_drawn_values = 20000000;
 
 // How many runs failed or drew a warning, and the first of them.
@@ -17,7 +15,7 @@ typedef struct {
 typedef struct {
   cli_context *cli;
   const qdot_sweep_info *info;
-  output_kind kind;
+  cli_file_kind kind;
   cli_output *output;   // or NULL
   cli_journal *journal; // or NULL
   FILE *rows;           // or NULL
@@ -34,8 +32,8 @@ static void note_mishap(const results *r, mishaps *seen, const qdot_sweep_row *r
   const char *inputs = "";
   for (int i = 0; i < r->info->n_varied; i++) {
     const qdot_column *column = &r->info->columns[i];
-    inputs = cli_format(r->cli, "%s%s%s = %s%s%s", inputs, i > 0 ? ", " : "", column->name,
-                        cli_number(r->cli, row->values[i]), *column->unit ? " " : "", column->unit);
+    inputs = cli_format(r->cli, "%s%s%s = %s", inputs, i > 0 ? ", " : "", column->name,
+                        cli_amount(r->cli, row->values[i], column->unit));
   }
   seen->first = cli_format(r->cli, "the first, with %s: %s", inputs, row->message);
 }
@@ -56,7 +54,7 @@ static bool take_row(void *context, const qdot_sweep_row *row) {
   for (int i = 0; r->table && i < r->info->n_columns; i++) r->table[i * r->room + r->n_rows] = row->values[i];
   r->n_rows++;
   if (!r->rows) return true;
-  if (r->kind == AS_JSON)
+  if (r->kind == CLI_JSON)
     cli_sweep_json_row(r->rows, r->info, row, r->n_rows == 1);
   else
     cli_sweep_csv_row(r->rows, r->info, row);
@@ -79,19 +77,17 @@ static qdot_status open_figure(results *r) {
 }
 
 static qdot_status open_output(results *r, const qdot_sweep *sweep, const qdot_sweep_sink *sink) {
-  static const char *const extensions[] = {"csv", "json", "svg", "png", "pdf", NULL};
+
   cli_context *cli = r->cli;
   const char *path = cli_value(cli, "-o");
   bool resume = cli_has(cli, "--resume");
   if (path || !r->summary) {
-    int kind = AS_CSV;
-    if (path) CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
-    CLI_TRY(cli_output_open(cli, path ? path : "-", &r->output));
-    r->kind = r->output->is_standard_output && cli->json ? AS_JSON : (output_kind)kind;
+    CLI_TRY(cli_output_choose(cli, path ? path : "-", cli_usual_endings, &r->output));
+    r->kind = r->output->kind;
     if (r->output->is_standard_output && r->summary)
       return cli_fail(cli, QDOT_BAD_ARGUMENT, "the rows and --summary cannot both go to standard output");
   }
-  if (r->output && r->output->target && r->kind == AS_CSV && !r->by_marks) {
+  if (r->output && r->output->target && r->kind == CLI_CSV && !r->by_marks) {
     const char *target = r->output->target;
     cli_output_close(cli, r->output, QDOT_CANCELLED); // it has shown that the path may be written
     r->output = NULL;
@@ -104,30 +100,27 @@ static qdot_status open_output(results *r, const qdot_sweep *sweep, const qdot_s
     return cli_fail(cli, QDOT_BAD_ARGUMENT, "a sweep with --rows-at cannot be resumed");
   if (resume) return cli_fail(cli, QDOT_BAD_ARGUMENT, "--resume needs -o FILE.csv, the file to go on with");
   if (!r->output) return QDOT_OK;
-  if (r->kind > AS_JSON) return open_figure(r);
+  if (r->kind == CLI_FIGURE) return open_figure(r);
   r->rows = r->output->file;
   r->output->keeps_partial = true;
-  (r->kind == AS_JSON ? cli_sweep_json_header : cli_sweep_csv_header)(r->rows, r->info);
+  (r->kind == CLI_JSON ? cli_sweep_json_header : cli_sweep_csv_header)(r->rows, r->info);
   return QDOT_OK;
 }
 
 static qdot_status write_figure(results *r) {
-  qdot_figure_format format = QDOT_SVG;
-  qdot_figure_format_of(r->output->path, &format);
+
   qdot_document document = {0};
   qdot_sweep_info drawn = *r->info;
   if (r->by_marks) widen_table(r, drawn.n_runs = r->n_rows);
-  CLI_TRY(cli_sweep_draw(r->cli, &drawn, r->table, r->by_marks, format, &document));
-  fwrite(document.bytes, 1, document.length, r->output->file);
-  qdot_document_free(&document);
-  return QDOT_OK;
+  CLI_TRY(cli_sweep_draw(r->cli, &drawn, r->table, r->by_marks, r->output->format, &document));
+  return cli_output_document(r->cli, r->output, &document, QDOT_OK);
 }
 
 static qdot_status close_output(results *r, qdot_status status) {
   if (r->journal) return cli_journal_close(r->cli, r->journal, status);
   if (!r->output) return status;
-  if (r->kind == AS_JSON) cli_sweep_json_footer(r->rows);
-  if (r->table && status == QDOT_OK) status = write_figure(r);
+  if (r->kind == CLI_JSON) cli_sweep_json_footer(r->rows);
+  if (r->table && status == QDOT_OK) return write_figure(r);
   return cli_output_close(r->cli, r->output, status);
 }
 

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 static const char *cells(cli_context *cli, const double *values, int count) {
   const char *text = "";
@@ -13,11 +12,7 @@ static const char *cells(cli_context *cli, const double *values, int count) {
 }
 
 qdot_status cli_sweep_print_summary(cli_context *cli, const qdot_sweep_info *info, qdot_summary *summary) {
-  if (cli->json) {
-    char *json = qdot_summary_json(summary);
-    cli_defer(cli, free, json);
-    return cli_print_json(cli, json);
-  }
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_summary_json(summary)));
   const qdot_summary_info *found = qdot_summary_describe(summary);
   const char *failed = cli_format(cli, ", less the %" PRId64 " that failed", found->n_failed);
   cli_heading(cli, "%" PRId64 " run%s%s", found->n_runs, found->n_runs == 1 ? "" : "s",

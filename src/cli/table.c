@@ -30,6 +30,14 @@ const char *cli_number(cli_context *cli, double value) {
   return value == 0 ? "0" : cli_format(cli, "%.7g", value);
 }
 
+const char *cli_amount(cli_context *cli, double value, const char *unit) {
+  return cli_format(cli, "%s%s%s", cli_number(cli, value), *unit ? " " : "", unit);
+}
+
+const char *cli_title(cli_context *cli, const char *name, const char *unit) {
+  return *unit ? cli_format(cli, "%s [%s]", name, unit) : name;
+}
+
 int cli_width(const char *text) {
   int width = 0;
   while (*text) {

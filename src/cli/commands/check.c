@@ -2,7 +2,6 @@
 #include "qdot.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static void free_checked(void *checked) { qdot_checked_free(checked); }
 
@@ -72,11 +71,7 @@ static qdot_status check(cli_context *cli) {
   CLI_TRY(qdot_check(cli->model, &checked, cli->messages));
   cli_defer(cli, free_checked, checked);
   cli_print_messages(cli);
-  if (cli->json) {
-    char *json = qdot_checked_json(cli->model, checked);
-    cli_defer(cli, free, json);
-    return cli_print_json(cli, json);
-  }
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_checked_json(cli->model, checked)));
 
   const qdot_model_info *model = qdot_model_describe(cli->model);
   const qdot_input *coordinates = model->inputs + model->n_parameters;

@@ -1,7 +1,6 @@
 #include "cli.h"
 #include "qdot.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const cli_option options[] = {
@@ -50,8 +49,7 @@ static qdot_status run(cli_context *cli) {
   CLI_TRY(qdot_derive_with(cli->model, &asked, &derivation, cli->messages));
   cli_defer(cli, free_derivation, derivation);
 
-  char *text = qdot_derivation_write(derivation, format);
-  if (text) cli_defer(cli, free, text);
+  char *text = cli_own(cli, qdot_derivation_write(derivation, format));
   if (cli->json || !text) return cli_print_json(cli, text);
   if (format == QDOT_DERIVE_TEXT)
     print_with_headings(cli, text);

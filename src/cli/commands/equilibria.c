@@ -107,20 +107,25 @@ static void write_branches(const qdot_branches *all, FILE *file) {
     }
 }
 
+static qdot_status write_file(cli_context *cli, const qdot_branches *all, cli_output *output) {
+  if (output->kind == CLI_JSON) return cli_output_json(cli, output, all->json);
+  qdot_document figure = {0};
+  if (output->kind == CLI_FIGURE) CLI_TRY(qdot_branches_plot(all, output->format, &figure, cli->messages));
+  if (output->kind == CLI_CSV) write_branches(all, output->file);
+  return cli_output_document(cli, output, &figure, QDOT_OK);
+}
+
 static qdot_status follow(cli_context *cli, const qdot_search_range *ranges, int n_ranges) {
-  cli_branch_file file;
-  CLI_TRY(cli_branch_file_open(cli, &file));
+  cli_output *output = NULL;
+  CLI_TRY(cli_output_choose(cli, cli_value(cli, "-o"), cli_usual_endings, &output));
   qdot_branch_options wanted = {sizeof wanted, cli_value(cli, "--follow"), ranges, n_ranges, cli_progress()};
   qdot_branches *all = NULL;
   CLI_TRY(qdot_equilibria_follow(cli->model, &wanted, &all, cli->messages));
   cli_defer(cli, free_branches, all);
   cli_print_messages(cli);
   for (int b = 0; b < all->count; b++) cli_note_ends(cli, all->parameter, all->at[b].ends);
-  qdot_document figure = {0};
-  if (file.is_figure) CLI_TRY(qdot_branches_plot(all, file.format, &figure, cli->messages));
-  if (file.is_csv) write_branches(all, file.output->file);
-  if (file.output) CLI_TRY(cli_branch_file_close(cli, &file, all->json, &figure));
-  if (file.is_standard_output) return QDOT_OK;
+  if (output) CLI_TRY(write_file(cli, all, output));
+  if (output && output->is_standard_output) return QDOT_OK;
   if (cli->json) return cli_print_json(cli, all->json);
   if (all->count == 0) cli_heading(cli, "No equilibrium was found in the range");
   for (int b = 0; b < all->count; b++) print_branch(cli, all, b);
@@ -139,7 +144,7 @@ static qdot_status run(cli_context *cli) {
   CLI_TRY(qdot_equilibria_find(cli->model, ranges, texts.count, &all, cli->messages));
   cli_defer(cli, free_equilibria, all);
   cli_print_messages(cli);
-  if (cli->json) return cli_print_owned_json(cli, qdot_equilibria_json(all));
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_equilibria_json(all)));
   for (int k = 0; k < all->count; k++) print_equilibrium(cli, all, k);
   print_ranges(cli, all);
   cli_print_notes(cli, &all->notes);

@@ -93,28 +93,21 @@ static void print_criteria(cli_context *cli, const qdot_fit *fit) {
 // ---- Files ----
 
 static qdot_status write_output(cli_context *cli, qdot_fit *fit, cli_output *output) {
-  qdot_figure_format format;
-  if (qdot_figure_format_of(output->path, &format)) {
-    qdot_document plot;
-    CLI_TRY(qdot_fit_plot(fit, format, &plot, cli->messages));
-    (void)fwrite(plot.bytes, 1, plot.length, output->file);
-    qdot_document_free(&plot);
+  qdot_document plot = {0};
+  if (output->kind == CLI_FIGURE) {
+    CLI_TRY(qdot_fit_plot(fit, output->format, &plot, cli->messages));
   } else {
     const char *text;
     CLI_TRY(qdot_fit_model_text(fit, &text, cli->messages));
     (void)fputs(text, output->file);
   }
-  return cli_output_close(cli, output, QDOT_OK);
+  return cli_output_document(cli, output, &plot, QDOT_OK);
 }
 
 static qdot_status open_output(cli_context *cli, cli_output **output) {
-  static const char *const extensions[] = {"qdot", "svg", "png", "pdf", NULL};
-  const char *path = cli_value(cli, "-o");
-  int kind;
-  if (!path) return QDOT_OK;
-  CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
-  CLI_TRY(cli_output_open(cli, path, output));
-  if (cli->json && (*output)->is_standard_output)
+  static const char *const endings[] = {"qdot", "svg", "png", "pdf", NULL};
+  CLI_TRY(cli_output_choose(cli, cli_value(cli, "-o"), endings, output));
+  if (cli->json && *output && (*output)->is_standard_output)
     return cli_fail(cli, QDOT_BAD_ARGUMENT, "--json and -o cannot both write to standard output");
   return QDOT_OK;
 }

@@ -1,13 +1,9 @@
 #include "balance.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // Past this many entries in x, u or y, the matrices are left to --json.
 enum { MOST_SHOWN = 16 };
-
-typedef enum { FORMAT_JSON, FORMAT_SCRIPT } format;
-static const char *const extensions[] = {[FORMAT_JSON] = "json", [FORMAT_SCRIPT] = "m", NULL};
 
 static const cli_option options[] = {
     {"--input", "PARAM", "an input is this parameter", true},
@@ -78,12 +74,12 @@ static void print_system(cli_context *cli, const qdot_state_space *s, bool has_m
   cli_print_notes(cli, &s->notes);
 }
 
-static qdot_status write_file(cli_context *cli, cli_output *output, format kind,
-                              const qdot_state_space *system) {
-  char *text = kind == FORMAT_JSON ? qdot_state_space_json(system) : qdot_state_space_script(system);
-  if (!text) return cli_fail(cli, QDOT_NO_MEMORY, "out of memory");
-  fprintf(output->file, "%s%s", text, kind == FORMAT_JSON ? "\n" : "");
-  free(text);
+static qdot_status write_file(cli_context *cli, const qdot_state_space *system, cli_output *output) {
+  if (output->kind == CLI_JSON)
+    return cli_output_json(cli, output, cli_own(cli, qdot_state_space_json(system)));
+  const char *script = cli_own(cli, qdot_state_space_script(system));
+  if (!script) return cli_fail(cli, QDOT_NO_MEMORY, "out of memory");
+  fputs(script, output->file);
   return cli_output_close(cli, output, QDOT_OK);
 }
 
@@ -94,21 +90,16 @@ static qdot_status run(cli_context *cli) {
   CLI_TRY(cli_linearization(cli, &wanted.how));
   CLI_TRY(read_inputs(cli, &wanted));
   CLI_TRY(cli_positive(cli, "--every", "s", &wanted.every));
-  const char *path = cli_value(cli, "-o");
-  int kind = FORMAT_JSON;
   cli_output *output = NULL;
-  if (path) CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
-  if (path) CLI_TRY(cli_output_open(cli, path, &output));
+  CLI_TRY(cli_output_choose(cli, cli_value(cli, "-o"), (const char *[]){"json", "m", NULL}, &output));
+
   qdot_state_space *system = NULL;
   CLI_TRY(qdot_linearize(cli->model, &wanted, &system, cli->messages));
   cli_defer(cli, free_system, system);
   cli_print_messages(cli);
-  if (output) {
-    bool takes_the_screen = output->is_standard_output;
-    CLI_TRY(write_file(cli, output, (format)kind, system));
-    if (takes_the_screen) return QDOT_OK;
-  }
-  if (cli->json) return cli_print_owned_json(cli, qdot_state_space_json(system));
+  if (output) CLI_TRY(write_file(cli, system, output));
+  if (output && output->is_standard_output) return QDOT_OK;
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_state_space_json(system)));
   print_system(cli, system, measures.count > 0);
   return QDOT_OK;
 }

@@ -69,7 +69,7 @@ static qdot_status run(cli_context *cli) {
   CLI_TRY(qdot_modes_find(cli->model, &how, &modes, cli->messages));
   cli_defer(cli, free_modes, modes);
   cli_print_messages(cli);
-  if (cli->json) return cli_print_owned_json(cli, qdot_modes_json(modes));
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_modes_json(modes)));
   if (modes->count) print_modes(cli, modes);
   if (modes->coordinates.count + modes->states.count <= MOST_SHOWN) {
     if (modes->count) print_shapes(cli, modes);

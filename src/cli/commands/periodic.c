@@ -118,17 +118,18 @@ static void write_samples(const qdot_periodic *p, FILE *file) {
     }
 }
 
-static qdot_status write_file(cli_context *cli, const qdot_periodic *p, cli_branch_file *file) {
-  qdot_document document = {0};
-  if (file->is_figure) CLI_TRY(qdot_periodic_plot(p, file->format, &document, cli->messages));
-  if (file->is_csv && p->parameter) write_branch(cli, p, file->output->file);
-  if (file->is_csv && !p->parameter) write_samples(p, file->output->file);
-  return cli_branch_file_close(cli, file, p->json, &document);
+static qdot_status write_file(cli_context *cli, const qdot_periodic *p, cli_output *output) {
+  if (output->kind == CLI_JSON) return cli_output_json(cli, output, p->json);
+  qdot_document figure = {0};
+  if (output->kind == CLI_FIGURE) CLI_TRY(qdot_periodic_plot(p, output->format, &figure, cli->messages));
+  if (output->kind == CLI_CSV && p->parameter) write_branch(cli, p, output->file);
+  if (output->kind == CLI_CSV && !p->parameter) write_samples(p, output->file);
+  return cli_output_document(cli, output, &figure, QDOT_OK);
 }
 
 static qdot_status periodic(cli_context *cli) {
-  cli_branch_file file;
-  CLI_TRY(cli_branch_file_open(cli, &file));
+  cli_output *output = NULL;
+  CLI_TRY(cli_output_choose(cli, cli_value(cli, "-o"), cli_usual_endings, &output));
   qdot_periodic_options options = {sizeof options,
                                    cli->arguments.at,
                                    cli->arguments.count,
@@ -139,10 +140,10 @@ static qdot_status periodic(cli_context *cli) {
                                    cli_value(cli, "--where"),
                                    .tolerance = cli->tolerance,
                                    .progress = cli_progress()};
-  if (!options.follow && (file.is_csv || file.is_figure)) options.samples = SAMPLES;
+  if (!options.follow && output && output->kind != CLI_JSON) options.samples = SAMPLES;
   const qdot_model_info *model = qdot_model_describe(cli->model);
   const char *amplitude = cli_format(cli, "highest(%s)", model->inputs[model->n_parameters].name);
-  if (options.follow && file.is_figure && options.n_expressions == 0 && !cli->json) {
+  if (options.follow && output && output->kind == CLI_FIGURE && options.n_expressions == 0 && !cli->json) {
     options.expressions = &amplitude;
     options.n_expressions = 1;
   }
@@ -153,8 +154,8 @@ static qdot_status periodic(cli_context *cli) {
   if (p->parameter) cli_note_ends(cli, p->parameter, p->ends);
   if (options.where && p->n_solutions == 0)
     cli_note(cli, "the branch has no orbit at %s = %s", p->parameter, options.where);
-  if (file.output) CLI_TRY(write_file(cli, p, &file));
-  if (file.is_standard_output) return QDOT_OK;
+  if (output) CLI_TRY(write_file(cli, p, output));
+  if (output && output->is_standard_output) return QDOT_OK;
   if (cli->json) return cli_print_json(cli, p->json);
   if (p->parameter)
     print_branch(cli, p);

@@ -14,7 +14,7 @@ static const char *default_path(cli_context *cli) {
 }
 
 static qdot_status run(cli_context *cli) {
-  static const char *const extensions[] = {"html", "htm", NULL};
+
   if (cli->json)
     return cli_fail(cli, QDOT_BAD_ARGUMENT, "a report is a page, and has no --json; `qdot run` has");
   cli_strings plots = cli_values(cli, "--plot");
@@ -22,19 +22,14 @@ static qdot_status run(cli_context *cli) {
   CLI_TRY(cli_positive(cli, "--for", "s", &options.duration));
 
   const char *path = cli_has(cli, "-o") ? cli_value(cli, "-o") : default_path(cli);
-  int kind = 0;
+
   cli_output *output = NULL;
-  CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
-  CLI_TRY(cli_output_open(cli, path, &output));
+  CLI_TRY(cli_output_choose(cli, path, (const char *[]){"html", "htm", NULL}, &output));
 
   options.progress = cli_progress();
   qdot_document page = {0};
   qdot_status status = qdot_report(cli->model, &options, &page, cli->messages);
-  output->keeps_partial = page.length > 0;
-  output->is_document = true;
-  if (page.length > 0) fwrite(page.bytes, 1, page.length, output->file);
-  qdot_document_free(&page);
-  CLI_TRY(cli_output_close(cli, output, status));
+  CLI_TRY(cli_output_document(cli, output, &page, status));
   if (!output->is_standard_output) printf("Wrote %s\n", path);
   return QDOT_OK;
 }

@@ -3,15 +3,10 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 // Of the default frequencies, a table for people shows about this many.
 enum { ROWS_SHOWN = 20 };
-
-typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_FIGURE } format;
-static const char *const extensions[] = {
-    [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", "svg", "png", "pdf", NULL};
 
 static const cli_option options[] = {
     {"--force", "COORD", "drive it with a generalized force on this coordinate", false},
@@ -56,8 +51,8 @@ static void write_csv(FILE *file, const qdot_response *response) {
   }
 }
 
-static qdot_status write_figure(cli_context *cli, FILE *file, const char *path, const qdot_response *response,
-                                bool log) {
+static qdot_status draw(cli_context *cli, const qdot_response *response, bool log, qdot_figure_format format,
+                        qdot_document *document) {
   size_t count = (size_t)response->n_points;
   double *omega = cli_alloc(cli, 3 * count, sizeof *omega), *gain = omega + count, *phase = gain + count;
   for (size_t i = 0; i < count; i++) {
@@ -81,21 +76,16 @@ static qdot_status write_figure(cli_context *cli, FILE *file, const char *path, 
                          {.x = x, .y = {"phase", "deg", false}, .curves = &curves[1], .n_curves = 1}};
   qdot_figure figure = {cli_format(cli, "Response of %s to %s", response->measure, response->input), panels,
                         CLI_COUNT(panels)};
-  qdot_figure_format kind = QDOT_SVG;
-  qdot_figure_format_of(path, &kind);
-  qdot_document document = {0};
-  CLI_TRY(qdot_figure_render(&figure, kind, &document, cli->messages));
-  fwrite(document.bytes, 1, document.length, file);
-  qdot_document_free(&document);
-  return QDOT_OK;
+  return qdot_figure_render(&figure, format, document, cli->messages);
 }
 
-static qdot_status write_json(cli_context *cli, FILE *file, const qdot_response *response) {
-  char *json = qdot_response_json(response);
-  if (!json) return cli_fail(cli, QDOT_NO_MEMORY, "out of memory");
-  fprintf(file, "%s\n", json);
-  free(json);
-  return QDOT_OK;
+static qdot_status write_file(cli_context *cli, const qdot_response *response, bool log, cli_output *output) {
+  if (output->kind == CLI_JSON)
+    return cli_output_json(cli, output, cli_own(cli, qdot_response_json(response)));
+  qdot_document figure = {0};
+  if (output->kind == CLI_FIGURE) CLI_TRY(draw(cli, response, log, output->format, &figure));
+  if (output->kind == CLI_CSV) write_csv(output->file, response);
+  return cli_output_document(cli, output, &figure, QDOT_OK);
 }
 
 static const char *gain_text(cli_context *cli, double gain) {
@@ -106,7 +96,7 @@ static const char *or_dash(cli_context *cli, double value) {
 }
 
 static void print_response(cli_context *cli, const qdot_response *response, int stride) {
-  const char *gain = response->unit[0] ? cli_format(cli, "gain [%s]", response->unit) : "gain";
+  const char *gain = cli_title(cli, "gain", response->unit);
   cli_heading(cli, "Response of %s to %s", response->measure, response->input);
   cli_table *table = cli_table_create(cli, "rrr");
   cli_table_header(table, "omega [rad/s]\t%s\tphase [deg]", gain);
@@ -132,27 +122,17 @@ static void print_response(cli_context *cli, const qdot_response *response, int 
 static qdot_status run(cli_context *cli) {
   qdot_response_options wanted;
   CLI_TRY(read_options(cli, &wanted));
-  const char *path = cli_value(cli, "-o");
-  int kind = FORMAT_CSV;
   cli_output *output = NULL;
-  if (path) CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
-  if (path) CLI_TRY(cli_output_open(cli, path, &output));
+  CLI_TRY(cli_output_choose(cli, cli_value(cli, "-o"), cli_usual_endings, &output));
+
   qdot_response *response = NULL;
   CLI_TRY(qdot_response_find(cli->model, &wanted, &response, cli->messages));
   cli_defer(cli, free_response, response);
   cli_print_messages(cli);
-  if (output) {
-    qdot_status status = QDOT_OK;
-    bool takes_the_screen = output->is_standard_output;
-    if (takes_the_screen && cli->json) kind = FORMAT_JSON;
-    if (kind == FORMAT_CSV) write_csv(output->file, response);
-    if (kind == FORMAT_JSON) status = write_json(cli, output->file, response);
-    if (kind >= FORMAT_FIGURE) status = write_figure(cli, output->file, path, response, wanted.count == 0);
-    CLI_TRY(cli_output_close(cli, output, status));
-    if (takes_the_screen) return QDOT_OK;
-  }
-  if (cli->json) return cli_print_owned_json(cli, qdot_response_json(response));
-  bool is_thinned = response->n_points > ROWS_SHOWN && (wanted.count == 0 || path);
+  if (output) CLI_TRY(write_file(cli, response, wanted.count == 0, output));
+  if (output && output->is_standard_output) return QDOT_OK;
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_response_json(response)));
+  bool is_thinned = response->n_points > ROWS_SHOWN && (wanted.count == 0 || output);
   print_response(cli, response, is_thinned ? response->n_points / ROWS_SHOWN : 1);
   return QDOT_OK;
 }

@@ -6,10 +6,6 @@
 
 enum { MAX_DEFAULT_CHARTS = 3 };
 
-typedef enum { CSV, JSON, SVG, PNG, PDF, HTML } output_kind;
-
-static const char *const extensions[] = {"csv", "json", "svg", "png", "pdf", "html", NULL};
-
 typedef struct {
   cli_chart **at;
   int count;
@@ -66,14 +62,20 @@ static qdot_status requested_charts(cli_context *cli, const qdot_run_info *run,
   return QDOT_OK;
 }
 
+static bool is_of_output(const qdot_column *column, const char *output) {
+  size_t length = strlen(output);
+  return strncmp(column->name, output, length) == 0 && strchr(".", column->name[length]);
+}
+
 // The first outputs; in a model without any, the first coordinates and states.
 static void default_charts(cli_context *cli, const qdot_run_info *run, chart_list *charts) {
   const qdot_model_info *model = qdot_model_describe(cli->model);
-  int first_state = 1 + 2 * model->n_coordinates;
-  int column = model->n_outputs > 0 ? first_state + model->n_states : 1;
-  for (; column < run->n_columns && charts->count < MAX_DEFAULT_CHARTS;
-       column += column < first_state ? 2 : 1)
-    charts->at[charts->count++] = cli_chart_create(cli, run->columns, 0, column);
+  int c = 1;
+  while (model->n_outputs > 0 && c < run->n_columns && !is_of_output(&run->columns[c], model->outputs[0]))
+    c++;
+  for (; c < run->n_columns && charts->count < MAX_DEFAULT_CHARTS; c++)
+    if (!strchr(run->columns[c].name, '\''))
+      charts->at[charts->count++] = cli_chart_create(cli, run->columns, 0, c);
 }
 
 static bool add_to_charts(void *context, const double *row) {
@@ -104,12 +106,11 @@ static qdot_status run_for_summary(cli_context *cli, const qdot_run_options *opt
 
 // ---- Into a file ----
 
-static qdot_status write_rows(cli_context *cli, const qdot_run_options *options, output_kind kind,
-                              cli_output *output) {
+static qdot_status write_rows(cli_context *cli, const qdot_run_options *options, cli_output *output) {
   qdot_run *run = NULL;
   CLI_TRY(create_run(cli, options, &run));
-  qdot_status status =
-      kind == CSV ? cli_run_to_csv(cli, run, output->file) : cli_run_to_json(cli, run, output->file);
+  qdot_status status = output->kind == CLI_CSV ? cli_run_to_csv(cli, run, output->file)
+                                               : cli_run_to_json(cli, run, output->file);
   output->keeps_partial = qdot_run_describe(run)->final != NULL;
   status = cli_output_close(cli, output, status);
   return output->is_standard_output ? status : print_result(cli, run, (chart_list){0}, status);
@@ -120,45 +121,31 @@ static qdot_plot_options plot_options_of(cli_context *cli, const qdot_run_option
   return (qdot_plot_options){options->duration, options->tolerance, plots.at, plots.count, options->progress};
 }
 
-// Frees it too.
-static qdot_status write_document(cli_context *cli, qdot_document *document, cli_output *output,
-                                  qdot_status status) {
-  output->keeps_partial = document->length > 0;
-  output->is_document = true;
-  if (document->length > 0) fwrite(document->bytes, 1, document->length, output->file);
-  status = cli_output_close(cli, output, status);
-  qdot_document_free(document);
-  return status;
-}
-
-static qdot_status write_picture(cli_context *cli, const qdot_run_options *options, output_kind kind,
-                                 cli_output *output) {
-  static const qdot_figure_format formats[] = {[SVG] = QDOT_SVG, [PNG] = QDOT_PNG, [PDF] = QDOT_PDF};
-  if (kind == HTML && (cli_has(cli, "--skip") || cli_has(cli, "--rows-at")))
+static qdot_status write_picture(cli_context *cli, const qdot_run_options *options, cli_output *output) {
+  bool is_report = output->kind != CLI_FIGURE;
+  if (is_report && (cli_has(cli, "--skip") || cli_has(cli, "--rows-at")))
     return cli_fail(cli, QDOT_BAD_ARGUMENT,
                     "a report shows the whole run, so it takes no --skip or --rows-at");
   qdot_plot_options plot = plot_options_of(cli, options);
   qdot_document document = {0};
-  qdot_status status = kind == HTML
-                           ? qdot_report(cli->model, &plot, &document, cli->messages)
-                           : qdot_plot_run(cli->model, &plot, formats[kind], &document, cli->messages);
-  status = write_document(cli, &document, output, status);
+  qdot_status status = is_report ? qdot_report(cli->model, &plot, &document, cli->messages)
+                                 : qdot_plot_run(cli->model, &plot, output->format, &document, cli->messages);
+  status = cli_output_document(cli, output, &document, status);
   return status == QDOT_OK && !output->is_standard_output ? run_for_summary(cli, options) : status;
 }
 
 static qdot_status run_into_file(cli_context *cli, const qdot_run_options *options, const char *path) {
-  int kind = CSV;
-  CLI_TRY(cli_output_kind(cli, path, extensions, &kind));
-  bool has_rows = kind == CSV || kind == JSON;
+  static const char *const endings[] = {"csv", "json", "svg", "png", "pdf", "html", NULL};
+  cli_output *output = NULL;
+  CLI_TRY(cli_output_choose(cli, path, endings, &output));
+  bool has_rows = output->kind == CLI_CSV || output->kind == CLI_JSON;
   if (has_rows && cli_has(cli, "--plot"))
     return cli_fail(cli, QDOT_BAD_ARGUMENT,
                     "--plot draws in the terminal, or into a .svg, .png, .pdf or .html file; "
                     "for a further column in '%s', add an `output` to the model",
                     path);
-  cli_output *output = NULL;
-  CLI_TRY(cli_output_open(cli, path, &output));
-  if (output->is_standard_output && cli->json) kind = JSON;
-  return has_rows ? write_rows(cli, options, kind, output) : write_picture(cli, options, kind, output);
+
+  return has_rows ? write_rows(cli, options, output) : write_picture(cli, options, output);
 }
 
 static qdot_status move_to_equilibrium(cli_context *cli) {
@@ -208,18 +195,21 @@ static qdot_status overlay_variants(cli_context *cli, const qdot_plot_options *p
   qdot_document document = {0};
   qdot_status status =
       qdot_plot_variants(models, labels, (int)variation.count, plot, format, &document, cli->messages);
-  return write_document(cli, &document, output, status);
+  return cli_output_document(cli, output, &document, status);
 }
 
 static void free_sweep(void *sweep) { qdot_sweep_free(sweep); }
 
-// A bifurcation diagram is a sweep of each plot's Y, or else of the first coordinate.
+// A bifurcation diagram is a sweep of each plot's Y, or else of the first column after t.
 static qdot_status sweep_marks(cli_context *cli, qdot_run_options options) {
-  const qdot_model_info *model = qdot_model_describe(cli->model);
   cli_strings plots = cli_values(cli, "--plot");
   CLI_TRY(request_plots(cli, plots, &options));
   const char **heights = cli_alloc(cli, (size_t)plots.count + 1, sizeof *heights);
-  heights[0] = model->inputs[model->n_parameters].name;
+  if (plots.count == 0) {
+    qdot_run *run = NULL;
+    CLI_TRY(create_run(cli, &options, &run));
+    heights[0] = qdot_run_describe(run)->columns[qdot_run_describe(run)->n_columns > 1].name;
+  }
   for (int i = 0; i < plots.count; i++) heights[i] = options.expressions[2 * i + 1];
   qdot_variation variation;
   CLI_TRY(cli_axis(cli, cli_value(cli, "--vary"), &variation));

@@ -76,7 +76,7 @@ static qdot_status run(cli_context *cli) {
   CLI_TRY(qdot_statics_find(cli->model, &wanted, &statics, cli->messages));
   cli_defer(cli, free_statics, statics);
   cli_print_messages(cli);
-  if (cli->json) return cli_print_owned_json(cli, qdot_statics_json(statics));
+  if (cli->json) return cli_print_json(cli, cli_own(cli, qdot_statics_json(statics)));
   if (statics->n_found) print_found(cli, statics);
   print_results(cli, statics);
   cli_heading(cli, wanted.moving ? "Position" : "Equilibrium");

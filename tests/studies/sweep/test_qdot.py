@@ -233,3 +233,10 @@ def test_resuming_after_a_signal(number):
         assert process.wait() == -number
     stiffnesses = [float(row.split(",")[0]) for row in partial.read_text().splitlines()[1:-1]]
     assert [round((k - 1) * (1e9 - 1)) for k in stiffnesses] == list(range(len(stiffnesses)))
+
+
+@pytest.mark.parametrize("second", ["", "--vary x=1:2:3"])
+def test_a_list_is_drawn_as_a_grid_of_the_same_values_is(second):
+    qdot(f"sweep oscillator.qdot x --at 1 --vary k=1,2,3 {second} -o list.png")
+    qdot(f"sweep oscillator.qdot x --at 1 --vary k=1:3:3 {second} -o grid.png")
+    assert Path("list.png").read_bytes() == Path("grid.png").read_bytes()
