@@ -1,6 +1,6 @@
 // Writing a dragged body's start into the text.
 import type { Tuner, Values } from "./editor/tuner";
-import type { BodyDrag } from "./report";
+import { type BodyDrag, rounded } from "./report";
 import type { Draft, Gesture } from "./running/live";
 
 interface Drag {
@@ -9,8 +9,6 @@ interface Drag {
   sound: Values;
   isOver: boolean;
 }
-
-const rounded = (value: number, digits: number): number => Number(value.toPrecision(digits));
 
 export class Dragging {
   private drag?: Drag & Gesture;

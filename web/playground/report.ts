@@ -1,6 +1,6 @@
 // All that the playground takes from the report's page.
 export { download } from "../../src/output/report/page/chart/save";
-export { Clip } from "../../src/output/report/page/clip";
+export { Clip, fromBase64 } from "../../src/output/report/page/clip";
 export type { Report, Step } from "../../src/output/report/page/data";
 export { derivationCard } from "../../src/output/report/page/derivation";
 export { type Child, html, note, replace, table, withCode } from "../../src/output/report/page/dom";
@@ -8,6 +8,8 @@ export {
   formatName,
   formatNumber,
   formatUnit,
+  roundAbove,
+  rounded,
   sentence,
   withUnit,
 } from "../../src/output/report/page/format";

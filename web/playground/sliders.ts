@@ -1,19 +1,13 @@
 // A slider and a field for each param and start value.
 import type { Input } from "../engine/types";
 import type { Tuner } from "./editor/tuner";
-import { formatName, formatUnit, html, note, replace } from "./report";
+import { formatName, formatUnit, html, note, replace, roundAbove, rounded } from "./report";
 import type { Gesture } from "./running/live";
 import { action, textField } from "./widgets";
 import type { Settings } from "./work";
 
 const MOST_ROWS = 40;
 const HALF_TURNS: Record<string, number> = { deg: 180, "°": 180, rad: 3.14, rev: 0.5 };
-
-const rounded = (value: number): number => Number(value.toPrecision(12));
-const roundAbove = (value: number): number => {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return rounded(power * ([1, 2, 5].find((step) => step * power >= value) ?? 10));
-};
 
 /** A round range about the value. A param keeps its sign, since most are masses, lengths and coefficients. */
 function rangeFor(
@@ -29,7 +23,7 @@ function rangeFor(
     ? 1
     : size < half && half > 90
       ? 1
-      : rounded(10 ** Math.floor(Math.log10(reach / 100)));
+      : rounded(10 ** Math.floor(Math.log10(reach / 100)), 1);
   const isSigned = kind !== "param" || value === 0;
   return { min: value < 0 || isSigned ? -reach : 0, max: reach, step };
 }
@@ -59,7 +53,7 @@ class Row {
 
     for (const start of ["pointerdown", "blur"]) slider.addEventListener(start, () => (this.gesture = {}));
     slider.addEventListener("input", () => {
-      this.write(rounded(slider.valueAsNumber));
+      this.write(rounded(slider.valueAsNumber, 12));
       set(this.value!, this.gesture);
     });
     // Let go at an end, it reaches further.
@@ -89,7 +83,7 @@ class Row {
     const mayMove = input.guess && isConstrained;
     this.element.classList.toggle("guess", mayMove);
     this.field.title = mayMove ? "A guess, which the constraints may move" : "";
-    const value = input.value === null ? undefined : Number((input.value / input.factor).toPrecision(7));
+    const value = input.value === null ? undefined : rounded(input.value / input.factor, 7);
     const isPlaced = this.slider.max !== "";
     if (value === this.value && isPlaced) return;
     this.write(value);

@@ -1,6 +1,7 @@
 // The report as a part of another page, which replaces its data.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { after, afterEach, before, test } from "node:test";
 
@@ -83,5 +84,14 @@ test("any other model can follow", async () => {
     );
     await viewer.settle();
     assert.ok((await viewer.page.locator(".motion .stage text").allTextContents()).includes(body));
+  }
+});
+
+test("an axis has the labels that a figure gives it", async () => {
+  const code = execFileSync("esbuild", ["src/output/report/page/chart/scale.ts", "--bundle", "--format=esm"]);
+  const { Scale } = await import(`data:text/javascript;base64,${code.toString("base64")}`);
+  for (const { log, low, high, most, labels } of JSON.parse(readFileSync("tests/output/figure/ticks.json"))) {
+    const ticks = new Scale(log ? [low, high].map(Math.log10) : [low, high], [0, most], log).ticks(1);
+    assert.equal(ticks.map(({ label }) => label).join(" "), labels);
   }
 });

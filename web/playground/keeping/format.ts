@@ -1,4 +1,5 @@
 // A work as JSON, for storage, links and live pages. docs/start/playground.md describes it.
+import { fromBase64 } from "../report";
 import { type Attached, type Work, plainFileName } from "../work";
 
 export const VERSION = 1;
@@ -21,13 +22,6 @@ export function toBase64(bytes: Uint8Array): string {
   for (let at = 0; at < bytes.length; at += 8192)
     pieces.push(String.fromCharCode(...bytes.subarray(at, at + 8192)));
   return btoa(pieces.join(""));
-}
-
-export function fromBase64(text: string): Uint8Array {
-  const letters = atob(text);
-  const bytes = new Uint8Array(letters.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
-  return bytes;
 }
 
 export const packFiles = (files: Attached): Strings =>

@@ -1,6 +1,7 @@
 // A work in an address's fragment, which a browser sends to no server: #v1.DATA
+import { fromBase64 } from "../report";
 import type { Work } from "../work";
-import { NewerVersion, VERSION, fromBase64, pack, toBase64, unpack } from "./format";
+import { NewerVersion, VERSION, pack, toBase64, unpack } from "./format";
 
 const MOST_BYTES = 32 << 20; // once unpacked
 

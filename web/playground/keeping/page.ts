@@ -1,6 +1,7 @@
 // What assemble.py put into the page, and copies of the page that open on a model.
+import { fromBase64 } from "../report";
 import { type Work, newWork } from "../work";
-import { fromBase64, pack, unpack } from "./format";
+import { pack, unpack } from "./format";
 
 /** Taken before anything is drawn. */
 const original = document.documentElement.cloneNode(true) as HTMLElement;

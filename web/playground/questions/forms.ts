@@ -1,6 +1,6 @@
 // Forms for the usual questions. Each only writes the words of a command.
 import type { Model } from "../../engine/types";
-import { html } from "../report";
+import { html, rounded } from "../report";
 import { textField } from "../widgets";
 import { splitList } from "./line";
 
@@ -100,7 +100,7 @@ export class Fields {
       const { value, factor = 1, unit = "" } = chosen() ?? {};
       const bounds = value ? [value / factor / 2, (2 * value) / factor].sort((a, b) => a - b) : [0, 1];
       ends.forEach((end, k) => {
-        end.value = `${Number(bounds[k].toPrecision(3))} ${unit}`.trim();
+        end.value = `${rounded(bounds[k], 3)} ${unit}`.trim();
         end.parentElement!.hidden = !menu.value;
       });
     };

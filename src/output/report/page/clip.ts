@@ -7,18 +7,18 @@ export interface Trace {
   y: ArrayLike<number>;
 }
 
-function bytesOf(base64: string): ArrayBuffer {
+export function fromBase64(base64: string): Uint8Array {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes.buffer;
+  return bytes;
 }
 
-export const unpackDoubles = (base64: string): Float64Array => new Float64Array(bytesOf(base64));
+export const unpackDoubles = (base64: string): Float64Array => new Float64Array(fromBase64(base64).buffer);
 
 function unpack({ base, scale, wide }: PackedSeries, base64: string): Float64Array {
   if (wide) return unpackDoubles(base64);
-  const values = new Float64Array(new Float32Array(bytesOf(base64)));
+  const values = new Float64Array(new Float32Array(fromBase64(base64).buffer));
   for (let i = 0; i < values.length; i++) values[i] = base + scale * values[i];
   return values;
 }

@@ -1,29 +1,18 @@
 // Numbers, units and names, as they are read.
 
-const RAISED: Record<string, string> = {
-  "-": "⁻",
-  "0": "⁰",
-  "1": "¹",
-  "2": "²",
-  "3": "³",
-  "4": "⁴",
-  "5": "⁵",
-  "6": "⁶",
-  "7": "⁷",
-  "8": "⁸",
-  "9": "⁹",
-};
-
-const raise = (digits: string): string => digits.replace(/./g, (digit) => RAISED[digit] ?? "");
-const withMinus = (text: string): string => text.replace("-", "−");
+const raise = (digits: string): string =>
+  digits.replace(/./g, (digit) => "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"["-0123456789".indexOf(digit)]);
+export const withMinus = (text: string): string => text.replace("-", "−");
+export const powerOfTen = (exponent: number): string => `10${raise(String(exponent))}`;
+export const rounded = (value: number, digits: number): number => Number(value.toPrecision(digits));
 
 /** To so many significant digits, less any trailing zeros. `size` decides whether it takes a power of ten. */
 export function formatNumber(value: number, digits = 4, size = Math.abs(value)): string {
-  const rounded = Number(value.toPrecision(digits));
-  if (rounded === 0) return "0";
-  if (size >= 1e-3 && size < 1e6 && Math.abs(rounded) >= 1e-6) return withMinus(String(rounded));
-  const [mantissa, exponent] = rounded.toExponential().split("e");
-  const power = `10${raise(exponent)}`;
+  const shown = rounded(value, digits);
+  if (shown === 0) return "0";
+  if (size >= 1e-3 && size < 1e6 && Math.abs(shown) >= 1e-6) return withMinus(String(shown));
+  const [mantissa, exponent] = shown.toExponential().split("e");
+  const power = powerOfTen(Number(exponent));
   return withMinus(mantissa === "1" ? power : `${mantissa}×${power}`);
 }
 
@@ -37,7 +26,7 @@ export function formatLike(value: number, size: number, digits = 4): string {
 
 /** With its trailing zeros, so that a changing number keeps its length. */
 export const formatSteady = (value: number, digits = 4): string =>
-  formatLike(value, Math.abs(Number(value.toPrecision(digits))), digits);
+  formatLike(value, Math.abs(rounded(value, digits)), digits);
 
 /** To six digits, and to the millisecond. */
 export const formatTime = (t: number): string =>
@@ -59,8 +48,12 @@ export function axisTitle(name: string, unit: string): string {
   return unit ? `${formatName(name)} [${formatUnit(unit)}]` : formatName(name);
 }
 
-/** The largest of 1, 2 or 5 times a power of ten that is at most `value`. */
-export function roundBelow(value: number): number {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([5, 2].find((step) => step * power <= value) ?? 1);
-}
+/** 1, 2, 5 and 10 times the power of ten at or below a value. */
+const roundNumbersAbout = (value: number): number[] =>
+  [1, 2, 5, 10].map((step) => Number(`${step}e${Math.floor(Math.log10(value))}`));
+
+export const roundBelow = (value: number): number =>
+  roundNumbersAbout(value).reduce((best, each) => (each <= value ? each : best));
+
+export const roundAbove = (value: number): number =>
+  roundNumbersAbout(value).reduceRight((best, each) => (each >= value ? each : best));

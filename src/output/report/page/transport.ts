@@ -1,6 +1,6 @@
 // The controls that move a player: its button, slider and speed, and the keyboard.
 import { Menu, button, html, setAttributes, svg } from "./dom";
-import { formatNumber, formatSteady, formatTime, withUnit } from "./format";
+import { formatNumber, formatSteady, formatTime, rounded, withUnit } from "./format";
 import { type Player, usualSpeed } from "./player";
 
 const SPEED_SHARES = [2, 1, 0.5, 0.2, 0.1, 0.02];
@@ -55,7 +55,7 @@ export class Transport {
   /** Suits the controls to the player's clip. */
   show(timeUnit: string): void {
     const { clip, speed } = this.player;
-    const round = (value: number): number => Number(value.toPrecision(2));
+    const round = (value: number): number => rounded(value, 2);
     this.timeUnit = timeUnit;
     setAttributes(this.slider, { min: clip.span[0], max: clip.span[1] });
     const speeds = [1, speed, ...SPEED_SHARES.map((share) => share * usualSpeed(clip))].map(round);

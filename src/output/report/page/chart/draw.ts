@@ -4,7 +4,7 @@ import { FONT_SIZE, svg, textWidth } from "../dom";
 import { axisTitle, formatName } from "../format";
 import { placeText, simplified } from "../polyline";
 import { type Range, type Vec, clamp, middle, rangeOf, width } from "../vector";
-import { Scale, padded } from "./scale";
+import { Scale, type Tick, padded } from "./scale";
 import type { Axis, ChartSpec, Curve, Marks } from "./spec";
 import type { Zoom } from "./zoom";
 
@@ -73,7 +73,7 @@ export function frameOf(spec: ChartSpec, zoom: Zoom, size: [number, number]): Fr
   };
 }
 
-function bottomTicks(axis: Axis, scale: Scale): { value: number; label: string }[] {
+function bottomTicks(axis: Axis, scale: Scale): Tick[] {
   if (!axis.categories) {
     const widest = Math.max(0, ...scale.ticks(40).map((tick) => textWidth(tick.label)));
     return scale.ticks(Math.max(40, widest + 14));

@@ -1,6 +1,7 @@
 // Saving a chart, as zoomed, to a file that stands alone.
 import { search } from "../clip";
 import { button, html, svg, textWidth } from "../dom";
+import { rounded } from "../format";
 import type { Range } from "../vector";
 import { drawChart, frameOf, keysOf, visibleIndices } from "./draw";
 import type { ChartSpec, Curve } from "./spec";
@@ -101,7 +102,7 @@ function heading(name: string, unit: string): string {
 }
 
 const cell = (value: number, digits: number): string =>
-  Number.isFinite(value) ? String(Number(value.toPrecision(digits))) : "";
+  Number.isFinite(value) ? String(rounded(value, digits)) : "";
 const cellOf = (curve: Curve, i: number): string => cell(curve.y[i] - (curve.floor?.[i] ?? 0), 7);
 
 const isIn = (value: number, range?: Range): boolean => !range || (value >= range[0] && value <= range[1]);

@@ -1,6 +1,7 @@
-// An axis: from values to pixels, and the round numbers that label it.
-import { formatNumber, roundBelow } from "../format";
-import { type Range, indices, width } from "../vector";
+// An axis: from values to pixels, and the round numbers that label it. A page zooms without the library, so the
+// rule of output/figure/scale.c stands here again. tests/output/figure/ticks.json holds both to the same labels.
+import { powerOfTen, roundAbove, withMinus } from "../format";
+import { type Range, clamp, indices, width } from "../vector";
 
 /** With a margin as a share of its width; a range that is empty or all rounding is opened. */
 export function padded([low, high]: Range, margin: number): Range {
@@ -8,6 +9,38 @@ export function padded([low, high]: Range, margin: number): Range {
   const size = Math.max(Math.abs(low), Math.abs(high));
   const extra = high - low > 1e-11 * size ? margin * (high - low) : size / 10 || 1;
   return [low - extra, high + extra];
+}
+
+export interface Tick {
+  value: number;
+  label: string;
+}
+
+/** The whole multiples of a step within a range. */
+function multiples([low, high]: Range, step: number): number[] {
+  const first = Math.ceil(low / step - 1e-9);
+  return indices(Math.floor(high / step + 1e-9) - first + 1).map((i) => (first + i) * step);
+}
+
+/** All have the same decimals, and the power of ten of the largest. */
+function evenTicks(range: Range, most: number): Tick[] {
+  const step = roundAbove(width(range) / most);
+  const magnitude = Math.floor(Math.log10(Math.max(...range.map(Math.abs))));
+  const power = magnitude >= -3 && magnitude <= 5 ? 0 : magnitude;
+  const decimals = clamp(power - Math.floor(Math.log10(1.1 * step)), 0, 20);
+  const suffix = power === 0 ? "" : `×${powerOfTen(power)}`;
+  return multiples(range, step).map((value) => ({
+    value,
+    label: value === 0 ? "0" : withMinus((value / 10 ** power).toFixed(decimals)) + suffix,
+  }));
+}
+
+function decadeTicks(range: Range, most: number): Tick[] {
+  const isPlain = range[0] > -4 && range[1] < 6;
+  return multiples(range, Math.ceil(width(range) / most)).map((power) => ({
+    value: 10 ** power,
+    label: isPlain ? (10 ** power).toFixed(Math.max(-power, 0)) : powerOfTen(power),
+  }));
 }
 
 /** The range of a logarithmic scale is in powers of ten. */
@@ -28,15 +61,9 @@ export class Scale {
   }
 
   /** At least `spacing` pixels apart, if that leaves two. */
-  ticks(spacing: number): { value: number; label: string }[] {
-    const least = (width(this.range) * spacing) / Math.max(Math.abs(width(this.pixels)), spacing);
-    const step = this.log ? Math.ceil(least) : roundBelow(Math.min(2.5 * least, width(this.range) / 2));
-    const first = Math.ceil(this.range[0] / step);
-    const size = Math.max(...this.range.map(Math.abs));
-    const digits = Math.min(15, 2 + Math.max(0, Math.ceil(Math.log10(size / step))));
-    return indices(Math.floor(this.range[1] / step) - first + 1).map((i) => {
-      const value = this.log ? 10 ** ((first + i) * step) : (first + i) * step;
-      return { value, label: formatNumber(value, digits, this.log ? value : size) };
-    });
+  ticks(spacing: number): Tick[] {
+    const rule = this.log ? decadeTicks : evenTicks;
+    const ticks = rule(this.range, Math.max(Math.abs(width(this.pixels)) / spacing, 1));
+    return ticks.length >= 2 ? ticks : rule(this.range, 5);
   }
 }
