@@ -88,17 +88,18 @@ static bool place_body(qd_builder *b, qd_item *item) {
 // Lagrange's equations give (m v)' = F + (v^2/2 + g . r) dm/dq, and these forces make that m v' = F + m' u.
 static bool add_thrust(qd_builder *b, const qd_item *item, qd_vector v) {
   qd_graph *g = b->graph;
-  const qd_body *body = body_of(b, item);
+  qd_body *body = body_of(b, item);
   qd_value *exhaust = qd_get(item, EXHAUST);
   if (!qd_needs(b, item, MASS, "with `exhaust`") || !qd_check_size(b, exhaust, v.size, "exhaust velocity"))
     return false;
+  body->exhaust = qd_vector_of(exhaust);
   qd_vector flow = qd_rate_of(b, qd_single(body->mass), qd_get(item, MASS)->span);
   if (qd_has(g, body->mass, QD_BIT(QD_COORD))) {
     qd_expr fall = qd_dot(g, b->model->gravity.size, b->model->gravity.at, body->position.at);
     qd_expr per_mass = qd_add(g, qd_half(g, qd_dot(g, v.size, v.at, v.at)), fall);
     qd_add_force(b, item, qd_single(qd_neg(g, per_mass)), flow, QD_SUPPLIES);
   }
-  qd_add_force(b, item, qd_scaled(g, flow.at[0], qd_resultant(g, v, qd_vector_of(exhaust))), v, QD_SUPPLIES);
+  qd_add_force(b, item, qd_scaled(g, flow.at[0], qd_resultant(g, v, body->exhaust)), v, QD_SUPPLIES);
   return true;
 }
 

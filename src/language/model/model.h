@@ -129,6 +129,7 @@ typedef struct {
   qd_expr orientation[9]; // of a spatial body, by rows, else QD_NONE
   qd_expr inertia[6];     // xx, yy, zz, xy, xz, yz; a plane body's is the first
   qd_vector omega;        // in fixed axes
+  qd_vector exhaust;      // size 0 if it has none
 
   qd_outline shape;
   QD_LIST(qd_vector) points;   // the position of each BODY.point(...) in use

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "output/figure/recording.h"
+#include "output/figure/rubbing.h"
 #include "output/figure/section_plot.h"
 #include "output/figure/subject.h"
 #include "runtime/simulate/compile.h"
@@ -27,7 +28,8 @@ typedef struct {
   double skip;
   qd_subject subject;
   qd_recording recording;
-  qd_ints stuck_columns; // by friction
+  qd_rubbings shaded;
+  int first_stuck; // the column of the first of those
   QD_LIST(qdot_mark) marks;
   QD_LIST(qdot_panel) panels;
 } plotter;
@@ -38,11 +40,11 @@ static const qd_column *column_at(const plotter *p, int column) {
 
 // ---- Marks ----
 
-static void shade_stuck(plotter *p, int friction) {
-  const qd_model *model = p->subject.model;
-  const char *name = model->parts.at[model->frictions.at[friction].part].name;
-  const char *label = *name ? qd_format(p->arena, "%s stuck", name) : "stuck";
-  qdot_curve stuck = qd_history_curve(p->arena, &p->recording, p->stuck_columns.at[friction]);
+static void shade_stuck(plotter *p, int index) {
+  const qd_rubbing *rubbing = &p->shaded.at[index];
+  bool has_name = *rubbing->part->name || rubbing->is_pair;
+  const char *label = has_name ? qd_format(p->arena, "%s stuck", rubbing->label) : "stuck";
+  qdot_curve stuck = qd_history_curve(p->arena, &p->recording, p->first_stuck + index);
   size_t first = 0;
   for (size_t i = 0; i < stuck.count; i++) {
     if (stuck.y[i] == 0) first = i + 1;
@@ -110,14 +112,18 @@ static void add_asked_panels(plotter *p) {
   }
 }
 
+// Outputs are kept apart from the variables.
 static void add_panels_by_unit(plotter *p, const qd_ints *columns) {
+  const qd_model *model = p->subject.model;
+  int first_output = qd_trajectory_column(model, QD_STATE, qd_model_n_written_states(model));
   bool *drawn = QD_NEW(p->arena, bool, columns->count);
   for (int i = 0; i < columns->count; i++) {
     if (drawn[i]) continue;
     const qd_column *first = column_at(p, columns->at[i]);
     qd_ints group = {0};
     for (int j = i; j < columns->count; j++) {
-      if (strcmp(column_at(p, columns->at[j])->unit, first->unit) != 0) continue;
+      bool is_alike = (columns->at[j] < first_output) == (columns->at[i] < first_output);
+      if (!is_alike || strcmp(column_at(p, columns->at[j])->unit, first->unit) != 0) continue;
       QD_PUSH(p->arena, group, columns->at[j]);
       drawn[j] = true;
     }
@@ -143,7 +149,7 @@ static void add_usual_panels(plotter *p) {
 }
 
 static qdot_status lay_out(plotter *p) {
-  for (int f = 0; f < p->stuck_columns.count; f++) shade_stuck(p, f);
+  for (int i = 0; i < p->shaded.count; i++) shade_stuck(p, i);
   if (p->recording.events.count <= MOST_MARKED) mark_events(p);
   if (p->subject.options.n_plots > 0)
     add_asked_panels(p);
@@ -166,8 +172,10 @@ static qdot_status record(plotter *p) {
   qd_model *model = p->subject.model;
   qd_equations *equations = qd_equations_form(model, p->messages);
   if (!equations) return QDOT_BAD_MODEL;
-  for (int f = 0; model->frictions.count <= MOST_SHADED && f < model->frictions.count; f++)
-    QD_PUSH(p->arena, p->stuck_columns, qd_add_column(model, "stuck", qd_var(model->graph, QD_STUCK, f)));
+  p->shaded = qd_list_rubbings(model, MOST_SHADED + 1);
+  if (p->shaded.count > MOST_SHADED) p->shaded.count = 0;
+  p->first_stuck = model->columns.count;
+  for (int i = 0; i < p->shaded.count; i++) qd_add_column(model, "stuck", p->shaded.at[i].stuck);
   const qdot_program *program = qd_program_compile(equations, false, p->messages);
   if (!program) return QDOT_BAD_MODEL;
 

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "compiler/dynamics/program.h"
+#include "core/linalg/vector.h"
+#include "runtime/simulate/sim.h"
 #include "runtime/simulate/verify.h"
 
 enum {
@@ -36,6 +38,9 @@ typedef struct {
   sample *lowest, *highest; // [columns] since the last frame
   bool surveying;
   qd_doubles switches; // the distinct times of the events that were kept
+  int next_switch;
+  double *samples; // [QD_N_SAMPLES][columns] for the verifier, or NULL
+  int next_sample;
 } recorder;
 
 static double now(const recorder *r) { return qdot_sim_describe(r->sim).t; }
@@ -139,6 +144,22 @@ static qdot_status cross_switch(recorder *r, int index, qdot_messages *messages)
   return status;
 }
 
+static qdot_status pass_to(recorder *r, double t, qdot_messages *messages) {
+  while (r->next_switch < r->switches.count && r->switches.at[r->next_switch] <= t)
+    QD_TRY(cross_switch(r, r->next_switch++, messages));
+  return walk_to(r, t, messages);
+}
+
+static qdot_status take_samples_to(recorder *r, double t, qdot_messages *messages) {
+  for (; r->samples && r->next_sample < QD_N_SAMPLES; r->next_sample++) {
+    double when = r->out->info.t * r->next_sample / QD_N_SAMPLES;
+    if (when > t) break;
+    QD_TRY(pass_to(r, when, messages));
+    qd_vec_copy(r->n_columns, r->row, QD_ROW(r->samples, r->next_sample, r->n_columns));
+  }
+  return QDOT_OK;
+}
+
 // 1, 2 or 5 times a power of ten, so that round times fall on frames.
 static int count_frames(int64_t steps, int most) {
   if (most <= FEWEST_FRAMES) return most;
@@ -164,12 +185,11 @@ static qdot_status take_frames(recorder *r, int most_frames, qdot_messages *mess
 
   qdot_status status = qdot_sim_start(r->sim, NULL);
   if (status == QDOT_OK) status = look(r, messages);
-  int next_switch = 0;
+
   for (int i = 0; status == QDOT_OK && i <= n_looks; i++) {
     double t = i == n_looks ? info->t : info->t * i / n_looks;
-    while (status == QDOT_OK && next_switch < r->switches.count && r->switches.at[next_switch] <= t)
-      status = cross_switch(r, next_switch++, messages);
-    if (status == QDOT_OK) status = walk_to(r, t, messages);
+    status = take_samples_to(r, t, messages);
+    if (status == QDOT_OK) status = pass_to(r, t, messages);
     if (status == QDOT_OK && i % looks_a_frame == 0) keep_frame(r);
   }
   return status;
@@ -189,6 +209,7 @@ static qdot_status verify(recorder *r, qdot_messages *messages) {
   int n_trajectory = 0;
   while (n_trajectory < r->n_columns && r->columns[n_trajectory].expression < 0) n_trajectory++;
   verifier->n_judged = n_trajectory;
+  verifier->known = r->samples;
   qdot_status status = qd_verify(verifier, r->duration, r->row, true, messages);
   r->out->parting = verifier->parting;
   return status;
@@ -233,11 +254,12 @@ qdot_status qd_record(qd_arena *arena, const qdot_program *program, const qdot_p
 
   qdot_status run = survey(&r, messages);
   if (run != QDOT_OK && run != QDOT_NO_SOLUTION) return run;
+  bool is_short = recording->info.steps * program->n_y <= SHORT_RUN;
+  if (run == QDOT_OK && is_short && program->model->solver.verify)
+    r.samples = QD_NEW(arena, double, QD_N_SAMPLES *n);
   status = take_frames(&r, most_frames, run == QDOT_OK ? messages : NULL);
   recording->resolved = is_resolved(recording, program->n);
-  bool is_short = recording->info.steps * program->n_y <= SHORT_RUN;
-  if (status == QDOT_OK && run == QDOT_OK && is_short && program->model->solver.verify)
-    status = verify(&r, messages);
+  if (status == QDOT_OK && r.samples) status = verify(&r, messages);
   return status == QDOT_OK ? run : status;
 }
 

@@ -78,6 +78,13 @@ static qdot_panel panel_of(qd_arena *arena, const qd_model *model, const numbers
   return (qdot_panel){{x->name, x->unit, false}, {pair.y_name, y->unit, false}, curves, .n_curves = pair.n_y};
 }
 
+// A rotation's angular velocities are drawn against one another.
+static bool is_quaternion(const qd_model *model, int column) {
+  for (int i = 0; i < model->attitudes.count; i++)
+    if (model->columns.at[column].value == model->attitudes.at[i].quaternion[3]) return true;
+  return false;
+}
+
 qdot_status qd_plot_section(qd_arena *arena, const qdot_model *model, const qdot_plot_options *options,
                             qdot_figure_format format, qdot_document *document, qdot_messages *messages) {
   qd_subject subject;
@@ -90,7 +97,7 @@ qdot_status qd_plot_section(qd_arena *arena, const qdot_model *model, const qdot
     QD_PUSH(arena, panels, panel_of(arena, built, columns, subject.pairs[p]));
   for (int c = 2;
        c < subject.n_trajectory && subject.options.n_plots == 0 && panels.count < MOST_DEFAULT_PANELS; c++)
-    if (built->columns.at[c].is_velocity)
+    if (built->columns.at[c].is_velocity && !is_quaternion(built, c - 1))
       QD_PUSH(arena, panels,
               panel_of(arena, built, columns, (qd_plot_pair){c - 1, c, 1, built->columns.at[c].name}));
   return qdot_figure_render(&(qdot_figure){NULL, panels.at, panels.count}, format, document, messages);

@@ -1,6 +1,7 @@
 // What the report plots: coordinates, outputs, the energy ledger, friction and drag, and the run's events.
 #include <string.h>
 
+#include "output/figure/rubbing.h"
 #include "output/report/reporter.h"
 
 // More frictions, drags or sources of heat than this would make the page too long.
@@ -25,7 +26,8 @@ static void describe_columns(qd_reporter *r) {
     const qd_input *position = &r->model->coords.at[j].position;
     const qd_attitude *attitude = qd_attitude_of(r->model, j);
     if (attitude && attitude->coord == j) c++; // of a quaternion, x, y and z are shown, each with its omega
-    qd_append(r, coordinates, quantity(r, c));
+    json_t *coordinate = qd_append(r, coordinates, quantity(r, c));
+    if (attitude) qd_put(r, coordinate, "ofQuaternion", json_true());
     qd_append(r, velocities, quantity(r, c + (attitude ? 3 : 1)));
     qd_append(r, unknowns, json_pack("{ssss}", "name", position->name, "unit", position->unit));
     c += !attitude ? 2 : j == attitude->coord + 2 ? 4 : 1;
@@ -65,21 +67,13 @@ static const char *friction_unit(const qd_reporter *r, const qd_friction *fricti
   return qd_dim_is_none(motion) ? "N*m" : qd_dim_unit(r->arena, qd_dim_div(qd_dim_of(2, 1, -2), motion));
 }
 
-static void describe_friction(qd_reporter *r, int f, json_t *list) {
-  if (r->model->rows.at[r->model->frictions.at[f].first_row].pair > 0) return; // one point of several
-  qd_graph *g = r->g;
-  const qd_friction *friction = &r->model->frictions.at[f];
-  qd_expr components[3];
-  for (int k = 0; k < friction->n_rows; k++) components[k] = qd_var(g, QD_FORCE, friction->first_row + k);
-  bool is_signed = friction->n_rows == 1;
-  int force = qd_plotted(r, is_signed ? components[0] : qd_norm(g, friction->n_rows, components, QD_ONE));
-  qd_expr load = qd_abs(g, friction->load);
-  int static_limit = qd_plotted(r, qd_mul(g, friction->mu_s, load));
-  int kinetic_limit = qd_plotted(r, qd_mul(g, friction->mu, load));
-  int stuck = qd_plotted(r, qd_var(g, QD_STUCK, f));
+static void describe_friction(qd_reporter *r, const qd_rubbing *rubbing, json_t *list) {
+  int force = qd_plotted(r, rubbing->force), stuck = qd_plotted(r, rubbing->stuck);
+  int static_limit = qd_plotted(r, rubbing->static_limit);
+  int kinetic_limit = qd_plotted(r, rubbing->kinetic_limit);
   qd_append(r, list,
-            json_pack("{sssssbsisisisi}", "name", r->model->parts.at[friction->part].label, "unit",
-                      friction_unit(r, friction), "signed", is_signed, "force", force, "staticLimit",
+            json_pack("{sssssbsbsisisisi}", "name", rubbing->label, "unit", friction_unit(r, rubbing->first),
+                      "signed", rubbing->is_signed, "isPair", rubbing->is_pair, "force", force, "staticLimit",
                       static_limit, "kineticLimit", kinetic_limit, "stuck", stuck));
 }
 
@@ -98,7 +92,8 @@ void qd_describe_quantities(qd_reporter *r) {
   describe_columns(r);
   describe_energy(r);
   json_t *frictions = qd_put(r, r->root, "frictions", json_array());
-  for (int f = 0; f < r->model->frictions.count && f < MOST_PARTS; f++) describe_friction(r, f, frictions);
+  qd_rubbings rubbings = qd_list_rubbings(r->model, MOST_PARTS);
+  for (int i = 0; i < rubbings.count; i++) describe_friction(r, &rubbings.at[i], frictions);
   json_t *drags = qd_put(r, r->root, "drags", json_array());
   for (int p = 0; p < r->model->parts.count && json_array_size(drags) < MOST_PARTS; p++) {
     const qd_part *part = &r->model->parts.at[p];

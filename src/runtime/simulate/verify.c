@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "runtime/simulate/sim.h"
 
-enum { SAMPLES = 256, TIGHTER = 100, FINER = 4 };
+enum { SAMPLES = QD_N_SAMPLES, TIGHTER = 100, FINER = 4 };
 static const double finest_tolerance = 1e-15; // below it, the repeat is looser instead
 static const double agreement = 1e-3;         // three digits
 static const double least_size =
@@ -97,11 +97,15 @@ static void leave_out_zeros(qd_verifier *v) {
 // Runs as at first again, beside the samples. It takes a second pass to know which columns are only error.
 static qdot_status find_parting(qd_verifier *v, double end) {
   qd_vec_zero(v->n_columns, v->first_peaks);
-  QD_TRY(qdot_sim_start(v->sim, NULL));
+  if (!v->known) QD_TRY(qdot_sim_start(v->sim, NULL));
   for (int k = 0; k < SAMPLES; k++) {
     double *sample = QD_ROW(v->samples, k, v->n_columns);
-    QD_TRY(read_at(v, sample_time(end, k), v->row, v->first_peaks));
-    for (int c = 0; c < v->n_columns; c++) sample[c] = fabs(sample[c] - v->row[c]);
+    if (!v->known) QD_TRY(read_at(v, sample_time(end, k), v->row, v->first_peaks));
+    const double *first = v->known ? QD_ROW(v->known, k, v->n_columns) : v->row;
+    for (int c = 0; c < v->n_columns; c++) {
+      sample[c] = fabs(sample[c] - first[c]);
+      v->first_peaks[c] = fmax(v->first_peaks[c], fabs(first[c]));
+    }
   }
   for (int c = 0; c < v->n_columns; c++)
     if (v->peaks[c] < vanishing * v->first_peaks[c]) v->peaks[c] = INFINITY;

@@ -11,11 +11,14 @@ void qd_sim_warn_at_finish(qdot_sim *sim);
 // Its steps, with those of collocation counted as the several short ones that they stand for.
 int64_t qd_sim_fine_steps(const qdot_sim *sim);
 
+enum { QD_N_SAMPLES = 256 }; // evenly spaced, at which two runs are compared
+
 // Repeats a run with a hundredth of the tolerance and a quarter of the time step.
 typedef struct {
-  double *errors; // [columns] the differences at the end; NAN if the repeat failed
-  double parting; // when a column first differs in its third digit, or NAN
-  int n_judged;   // the first columns, whose disagreement draws a warning; at first all
+  double *errors;      // [columns] the differences at the end; NAN if the repeat failed
+  double parting;      // when a column first differs in its third digit, or NAN
+  int n_judged;        // the first columns, whose disagreement draws a warning; at first all
+  const double *known; // [QD_N_SAMPLES][columns] the first run's samples, if the caller has them
 
   qdot_sim *sim;
   int n_columns;

@@ -246,6 +246,42 @@ test("friction that is written as a dissipation is static while it holds", async
   await assertArrows({ push: [2, 0], "static friction": [-2, 0] });
 });
 
+test("a rocket has its thrust, and the inertia of the mass that is left", async () => {
+  await viewer.open(`${MODELS}/rocket.qdot`);
+  await viewer.scrub(0.5);
+  await assertArrows({ weight: [0, -800], thrust: [0, 2000], inertia: [0, -1200] });
+});
+
+// Released at the angle a, its centre accelerates along its path by g sin(a)/2.
+test("a body with a shape is not drawn by its name", async () => {
+  await viewer.open(`${MODELS}/ring_on_a_nail.qdot`);
+  const inertia = times([Math.cos(0.5), Math.sin(0.5)], 5 * Math.sin(0.5));
+  await assertArrows({ weight: [0, -10], inertia, pivot: minus([0, 10], inertia) });
+});
+
+// It slides for v/(mu g) = 0.5 s, with mu m g = 10 N over both its corners.
+test("the points at which two shapes touch make one friction", async () => {
+  const model = `coord p = (0 m, 0.1 m), p' = (1 m/s, 0)
+    coord a
+    gravity (0, -10 m/s^2)
+    body parcel: mass = 5 kg, shape = box(0.4 m, 0.2 m), at = p, angle = a
+    surface floor: through = (0, 0), normal = (0, 1)
+    contact: mu = 0.2
+    simulate 1 s`;
+  await viewer.open(viewer.saveModel("parcel.qdot", model));
+  const legend = () => cardOf("Friction: parcel on floor").locator(".legend").textContent();
+  await viewer.scrub(0.25);
+  assert.match(await legend(), /limit10.00 Nfriction10.00 Nstuck/);
+  await viewer.scrub(0.75);
+  assert.match(await legend(), /limit10.00 Nfriction0 N/);
+});
+
+test("bodies that can pass one another are drawn where they are", async () => {
+  await viewer.open("examples/absorber.qdot");
+  const { machine, absorber, perPixel } = await viewer.measure(".stage");
+  assertNear(minus(absorber.centre, machine.centre), [-0.01, 0.3], perPixel, "the absorber's place");
+});
+
 test("every axis of a model with units has its unit", async () => {
   for (const file of ["incline", "dc_motor", "skydiver"]) {
     await viewer.open(`examples/${file}.qdot`);

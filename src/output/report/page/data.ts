@@ -40,6 +40,7 @@ export type ForceKind =
   | "buoyancy"
   | "force"
   | "torque"
+  | "thrust"
   | "energy"
   | "constraint"
   | "normal"
@@ -86,6 +87,8 @@ export interface Lever {
 export interface Body {
   name: string;
   label: string;
+  /** What its name suggests, if it has no shape. */
+  likeness?: "" | "bar" | "disc" | "ball" | "bead" | "block";
   position: PointRef;
   mass: Ref;
   /** A rigid body's own axes, and its moments of inertia about them; a plane body's is the first. */
@@ -198,6 +201,8 @@ export interface Friction {
   name: string;
   unit: string;
   signed: boolean;
+  /** It is the sum over the points at which two shapes touch, so the events do not tell when it is stuck. */
+  isPair: boolean;
   force: Ref;
   staticLimit: Ref;
   kineticLimit: Ref;
@@ -276,7 +281,8 @@ export interface Report {
   framesAtEvents: boolean;
   /** From this time on, one event stands for several. */
   eventsGrouped: number | null;
-  coordinates: Quantity[];
+  /** A rotation has the x, y and z of its quaternion here. */
+  coordinates: (Quantity & { ofQuaternion?: boolean })[];
   /** What equilibria and modes are given in: the coordinates, with a rotation's turns for its quaternion. */
   unknowns: { name: string; unit: string }[];
   velocities: Quantity[];

@@ -5,7 +5,7 @@ import type { Events, Friction, Report } from "./data";
 import { type Child, button, card, html, note, table } from "./dom";
 import { axisTitle, formatCount, formatTime } from "./format";
 import type { Player } from "./player";
-import { type Range, width } from "./vector";
+import { type Range, rangeOf, width } from "./vector";
 
 /** The run has a frame at each of these, however many events there are. */
 const [FIRST_LISTED, LAST_LISTED] = [200, 50];
@@ -34,9 +34,14 @@ function inOrder(lists: Events[]): Event[] {
     .sort((a, b) => a.t - b.t);
 }
 
+/** Without the pairs of shapes that never press on one another. */
+export const frictionsThatAct = (report: Report, clip: Clip): Friction[] =>
+  report.frictions.filter(({ isPair, staticLimit }) => !isPair || rangeOf(clip.trace(staticLimit).y)[1] > 0);
+
 /** From the frames if they hold every switch, and otherwise from the events, as far as all those were kept. */
 export function stuckPeriods(report: Report, clip: Clip, friction: Friction): Range[] {
   if (report.framesAtEvents) return clip.periods(friction.stuck).filter((range) => width(range) > 0);
+  if (friction.isPair) return [];
   const end = report.eventsGrouped ?? clip.span[1];
   const periods: Range[] = [];
   let since = clip.start.value(friction.stuck) > 0.5 ? clip.span[0] : undefined;
@@ -59,7 +64,8 @@ export function groupedMarks(report: Report, clip: Clip): Marks[] {
 
 export function timeMarks(report: Report, clip: Clip): Marks[] {
   const marks: Marks[] = [];
-  const shaded = report.frictions.length <= 3 ? report.frictions : [];
+  const frictions = frictionsThatAct(report, clip);
+  const shaded = frictions.length <= 3 ? frictions : [];
   for (const [index, friction] of shaded.entries()) {
     const ranges = stuckPeriods(report, clip, friction);
     const colour = index === 0 ? "muted" : palette(index + 3);
@@ -67,7 +73,7 @@ export function timeMarks(report: Report, clip: Clip): Marks[] {
   }
   const byName = new Map<string, Range[]>();
   for (const events of report.events) {
-    if (events.kind === "stick" && shaded.some(({ name }) => name === events.part)) continue;
+    if (events.kind === "stick" && marks.some(({ name }) => name === `${events.part} stuck`)) continue;
     const name = report.events.length > 5 ? WORDS[events.kind] : wordsFor(events);
     const lines = Array.from(unpackDoubles(events.times), (t): Range => [t, t]);
     byName.set(name, [...(byName.get(name) ?? []), ...lines]);

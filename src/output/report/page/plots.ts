@@ -2,9 +2,9 @@
 import { type Axis, type ChartSpec, type Curve, type Marks, palette } from "./chart/spec";
 import type { Clip } from "./clip";
 import type { Drag, Friction, Quantity, Ref, Report } from "./data";
-import { groupedMarks, stuckPeriods, timeMarks } from "./events";
+import { frictionsThatAct, groupedMarks, stuckPeriods, timeMarks } from "./events";
 import { formatName, formatNumber, withUnit } from "./format";
-import { indices, rangeOf } from "./vector";
+import { indices, rangeOf, width } from "./vector";
 
 const MOST_ALONE = 4; // more quantities than this share a chart for each unit
 const MOST_CURVES = 8;
@@ -83,11 +83,22 @@ class Plots {
     });
   }
 
+  orientations(): ChartSpec[] {
+    const components = this.report.coordinates.filter((each) => each.ofQuaternion);
+    if (components.length === 0) return [];
+    const spec = this.againstTime("Orientation", { name: "quaternion", unit: "" }, components);
+    return [{ ...spec, note: `The axis of the turn, times the sine of half its angle. ${spec.note ?? ""}` }];
+  }
+
+  /** Of the coordinates that move. An angular velocity is not the rate of a quaternion's component. */
   portraits(): ChartSpec[] {
     const { coordinates, velocities } = this.report;
-    return coordinates
-      .slice(0, coordinates.length > MOST_PORTRAITS ? 2 : undefined)
-      .map((x, i) => portrait(this.clip, `Phase portrait of ${x.name}`, x, velocities[i], [velocities[i]]));
+    const pairs = coordinates
+      .map((x, i) => ({ x, y: velocities[i] }))
+      .filter(({ x }) => !x.ofQuaternion && width(rangeOf(this.clip.values(x.series))) > 0);
+    return pairs
+      .slice(0, pairs.length > MOST_PORTRAITS ? 2 : undefined)
+      .map(({ x, y }) => portrait(this.clip, `Phase portrait of ${x.name}`, x, y, [y]));
   }
 
   /** The ledger's layers, from the bottom. Stored energy counts from its least, so that all can be stacked. */
@@ -227,9 +238,14 @@ export function plotSpecs(report: Report, clip: Clip): ChartSpec[] {
   const plots = new Plots(report, clip);
   const specs = [
     ...plots.asked(),
-    ...plots.histories("Coordinate", "Coordinates", report.coordinates),
+    ...plots.histories(
+      "Coordinate",
+      "Coordinates",
+      report.coordinates.filter((each) => !each.ofQuaternion),
+    ),
+    ...plots.orientations(),
     ...(report.coordinates.length === 0 ? [] : [plots.ledger()]),
-    ...report.frictions.map((friction) => plots.friction(friction)),
+    ...frictionsThatAct(report, clip).map((friction) => plots.friction(friction)),
     ...report.drags.map((drag) => plots.reynolds(drag)),
     ...plots.histories("Output", "Outputs", report.outputs),
     ...plots.histories("Velocity", "Velocities", report.velocities),

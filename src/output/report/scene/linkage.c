@@ -121,12 +121,8 @@ static const qd_friction *friction_along(const qd_scene *s, int body, int coordi
 
 // The formulas of a pendulum and of a bead on a hoop are the same, so only friction or the name can tell.
 static bool is_threaded(const qd_scene *s, int body, int coordinate) {
-  static const char *const names[] = {"bead", "ring", "collar"};
   if (body < 0 || coordinate < 0) return false;
-  const char *name = s->r->model->parts.at[s->r->model->bodies.at[body].part].name;
-  for (int i = 0; i < QD_COUNT(names); i++)
-    if (strncmp(name, names[i], strlen(names[i])) == 0) return true;
-  return friction_along(s, body, coordinate) != NULL;
+  return strcmp(qd_likeness(s->r->model, body), "bead") == 0 || friction_along(s, body, coordinate);
 }
 
 // A plane body rolls if the point that is at rest as the coordinate varies stays on a circle about its

@@ -22,6 +22,10 @@ static void add_load(qd_diagrams *d, int part, qd_cause cause, const qd_load *lo
   }
 }
 
+static bool is_body(const qd_part *part) {
+  return part->kind == QD_PART_PARTICLE || part->kind == QD_PART_BODY;
+}
+
 static qd_cause cause_of(const qd_part *part) {
   if (part->kind == QD_PART_ENERGY) return (qd_cause){.kind = "energy", .name = part->label};
   return (qd_cause){.kind = part->word, .name = part->name};
@@ -41,8 +45,7 @@ static void add_terms(qd_diagrams *d, const qd_model *source) {
   for (int i = 0; i < source->terms.count; i++) {
     const qd_term *term = &source->terms.at[i];
     const qd_part *part = &source->parts.at[term->part];
-    bool of_a_body = part->kind == QD_PART_PARTICLE || part->kind == QD_PART_BODY;
-    if (of_a_body || part->kind == QD_PART_GRAVITY || source_of(s, term->part) != source) continue;
+    if (is_body(part) || part->kind == QD_PART_GRAVITY || source_of(s, term->part) != source) continue;
     qd_load load = {.friction = -1};
     qd_expr minus_one = qd_int(s->g, -1);
     if (term->kind == QD_TERM_DISSIPATION)
@@ -60,7 +63,7 @@ static void add_forces(qd_diagrams *d, const qd_model *source) {
   for (int i = 0; i < source->forces.count; i++) {
     const qd_force *force = &source->forces.at[i];
     const qd_part *part = &source->parts.at[force->part];
-    if (source_of(d->s, force->part) != source) continue;
+    if (is_body(part) || source_of(d->s, force->part) != source) continue; // a thrust comes with the inertia
     if (part->kind == QD_PART_TORQUE && part->body >= 0) {
       if (part->body < d->s->n_detailed && force->value.size == 1)
         qd_add_couple(d, part->body, cause_of(part), force->value.at[0]);

@@ -1,19 +1,25 @@
 // What holds each body: whatever its loads and its inertia leave, shared out among its supports.
 #include "output/report/scene/diagrams.h"
 
+// m a = F + m' u. With no exhaust, what leaves or joins is at rest, so u = -v, and it leaves its spin behind.
 static bool add_inertia(qd_diagrams *d, int b) {
   qd_graph *g = d->s->g;
   const qd_body *body = &d->s->r->model->bodies.at[b];
   const qd_actor *actor = &d->s->actors[b];
   qd_cause inertia = {.kind = "inertia"};
   if (actor->angle != QD_ZERO) {
-    qd_expr spin = qd_mul(g, body->inertia[0], qd_time_derivative(g, actor->angle));
-    qd_add_couple(d, b, inertia, qd_neg(g, qd_time_derivative(g, spin)));
+    qd_expr omega = qd_time_derivative(g, actor->angle);
+    qd_expr moment = body->exhaust.size > 0 ? qd_mul(g, body->inertia[0], qd_time_derivative(g, omega))
+                                            : qd_time_derivative(g, qd_mul(g, body->inertia[0], omega));
+    qd_add_couple(d, b, inertia, qd_neg(g, moment));
   }
-  qd_vector momentum = qd_times(g, body->mass, qd_by_time(g, actor->position));
-  qd_vector force = qd_resolved(d->s, qd_minus(g, QD_ORIGIN, qd_by_time(g, momentum)));
+  qd_vector v = qd_by_time(g, actor->position);
+  qd_vector u = body->exhaust.size > 0 ? qd_in_space(body->exhaust) : qd_minus(g, QD_ORIGIN, v);
+  qd_vector thrust = qd_resolved(d->s, qd_times(g, qd_time_derivative(g, body->mass), u));
+  qd_vector force = qd_resolved(d->s, qd_times(g, qd_neg(g, body->mass), qd_by_time(g, v)));
   for (int k = 0; k < 3; k++)
-    if (qd_has(g, force.at[k], QD_HAS_RATE)) return false;
+    if (qd_has(g, force.at[k], QD_HAS_RATE) || qd_has(g, thrust.at[k], QD_HAS_RATE)) return false;
+  qd_add_arrow(d, b, (qd_cause){.kind = "thrust"}, thrust, actor->position);
   qd_add_arrow(d, b, inertia, force, actor->position);
   return true;
 }
@@ -78,7 +84,8 @@ static void hold_on_guide(qd_diagrams *d, int b, qd_vector force, const char *do
 
 static void hold_by_joint(qd_diagrams *d, int b, qd_vector force, const char *doubt) {
   const qd_actor *actor = &d->s->actors[b];
-  const char *kind = actor->holding == QD_LOOSE ? "joints" : "support";
+  bool is_on_surface = d->s->is_spatial && actor->moves.count == 2 && actor->parent < 0 && actor->partner < 0;
+  const char *kind = actor->holding != QD_LOOSE ? "support" : is_on_surface ? "normal" : "joints";
   bool is_hinged = actor->parent >= 0 || qd_stays(d->s, actor->hinge.at, 3);
   if (actor->holding == QD_ON_LINK && (is_hinged || !actor->rigid)) kind = actor->rigid ? "pivot" : "rod";
   qd_add_arrow(d, b, (qd_cause){kind, .doubt = doubt}, force, actor->hinge);

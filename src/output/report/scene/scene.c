@@ -85,6 +85,7 @@ static void describe_body(qd_scene *s, int b) {
 
   json_t *json = qd_add_body_json(s, part->name, part->label);
   actor->json = json;
+  qd_put(r, json, "likeness", json_string(qd_likeness(r->model, b)));
   qd_put(r, json, "position", qd_json_point(r, actor->position));
   qd_put_series(r, json, "mass", body->mass);
   if (!actor->rigid) return;

@@ -82,6 +82,9 @@ bool qd_ints_have(const qd_ints *list, int value);
 bool qd_turns_with(qd_scene *s, const qd_actor *actor, qd_vector direction);
 qd_vector qd_resolved(qd_scene *s, qd_vector v);
 
+// What its name suggests: "bar", "disc", "ball", "bead", "block" or "" (likeness.c).
+const char *qd_likeness(const qd_model *model, int body);
+
 // ---- Links and guides (linkage.c) ----
 
 // Follows a point back to the ground or to a body that carries it. `body` is the one at that point, or -1.

@@ -68,7 +68,11 @@ export class FreeBody {
     const choices = [...bodies.keys()].filter((i) => bodies[i].forces.length + bodies[i].couples.length > 0);
     this.shown = stage && choices.length > 0 ? { report, stage, choices } : undefined;
     this.element.hidden = !this.shown;
-    this.menu.offer(choices.map((index) => bodies[index].label));
+    const moving = choices.findIndex((index) => !bodies[index].fixed);
+    this.menu.offer(
+      choices.map((index) => bodies[index].label),
+      Math.max(moving, 0),
+    );
     this.menu.element.hidden = choices.length < 2;
     const title = choices.length === 1 ? `Free body: ${bodies[choices[0]].label}` : "Free body";
     this.element.querySelector("h3")?.replaceChildren(title);
@@ -90,6 +94,7 @@ export class FreeBody {
     );
     replace(
       this.doubts,
+      loading.forces.length + loading.couples.length === 0 && note("No lasting force acts on it."),
       ...[...reasons].map((reason) => note(`Where marked “?”, the true force is not determined: ${reason}.`)),
     );
   }

@@ -14,6 +14,7 @@ const KINDS: Record<Cause["kind"], [string, string]> = {
   buoyancy: ["buoyancy", "viscous"],
   force: ["applied force", "applied"],
   torque: ["torque", "applied"],
+  thrust: ["thrust", "applied"],
   drive: ["drive", "applied"],
   energy: ["", "elastic"],
   constraint: ["constraint", "joint"],

@@ -139,11 +139,7 @@ function curvedProps(plan: Plan, bond: Bond, grip: Grip): Prop[] {
   const gaps = survey.over((now) => now.value(bond.gap));
   const close = touches.filter((_, i) => gaps[i] < 0.02 * survey.size);
   const sphere = fitSphere(touches) ?? (close.length > 2 ? fitSphere(close) : undefined);
-  if (
-    sphere &&
-    bond.kind === "constraint" &&
-    !/^(bead|ring|collar)/.test(survey.scene.bodies[grip.body].name)
-  ) {
+  if (sphere && bond.kind === "constraint" && survey.scene.bodies[grip.body].likeness !== "bead") {
     const [centre, end] = [() => sphere.centre, survey.gripped(grip)];
     return [hingeProp(plan, centre, end), rodProp(centre, end), pinProp(centre)];
   }

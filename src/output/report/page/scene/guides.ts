@@ -21,7 +21,7 @@ import {
 import { beltTravel, drawBelt } from "./belts";
 import type { Pen } from "./pen";
 import { type Plan, type Prop, propThrough } from "./prop";
-import { outerRadius, reach, ridesOnParticle } from "./shapes";
+import { holds, outerRadius, reach, ridesOnParticle } from "./shapes";
 import type { Moving } from "./survey";
 import { bracket, ground, pin } from "./symbols";
 
@@ -166,7 +166,8 @@ function lineProps(plan: Plan, guide: Guide): Prop[] {
     const hinge = guide.grounded ? [hingeProp(plan, base, survey.placed(guide.point, guide.body))] : [];
     return [...hinge, ...(onBar || (sprung && !guide.rough) ? [] : [rail("rail")]), pinProp(base)];
   }
-  if (!body || scene.spatial) return [rail("rail")];
+  const isOnCord = scene.spans.some(({ bodies }) => bodies.includes(guide.body));
+  if (!body || scene.spatial) return isOnCord && survey.isUpright(along) ? [] : [rail("rail")];
   if (ridesOnParticle(survey, guide.body)) return [];
   if (survey.isUpright(along) && body.rollsAt) {
     const point = survey.placed(guide.point, guide.body);
@@ -294,11 +295,11 @@ export function linkProps(plan: Plan): { under: Prop[]; over: Prop[]; rods: Prop
     if (link.grounded) under.unshift(hingeProp(plan, from, to));
     const arms = survey.scene.links.filter((other) => other.from.join() === link.from.join());
     const body = survey.scene.bodies[link.body];
-    if (
-      survey.scene.spatial &&
-      body?.axes &&
-      (body.shape || !link.grounded || plan.shapes[link.body].kind === "frame")
-    ) {
+    const shape = plan.shapes[link.body];
+    const needsNoRod = body?.shape
+      ? holds(shape, survey.local(body, link.from)(survey.clip.start))
+      : survey.scene.spatial && body?.axes && (!link.grounded || shape.kind === "frame");
+    if (needsNoRod) {
       if (link.grounded || body.parent !== undefined) over.push(pinProp(from));
       continue;
     }

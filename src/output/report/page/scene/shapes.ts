@@ -33,10 +33,7 @@ export type Shape =
   | { kind: "block" | "bar" | "plate"; outline: Vec[] }
   | { kind: "solid"; halves: Vec; axis?: number; hasAxle?: boolean };
 
-const BARS = /rod|bar|beam|ladder|link|arm|plank|lever|crank|stick|pole|skate|leg|coupler|rocker/i;
-const DISCS = /wheel|dis[ck]|drum|pulley|cylinder|roller|rotor|gear|spool|yo_?yo/i;
-const BALLS = /ball|bob|bead|ring\b|drop|sphere|puck|diver|planet|shot/i;
-const BLOCKS = /block|crate|box|car|sled|piston|slider|wedge|trolley|truck/i;
+const isRound = ({ likeness = "" }: Body): boolean => ["disc", "ball", "bead"].includes(likeness);
 
 function rectangle(along: Vec, [back, front]: [number, number], halfHeight: number): Vec[] {
   const corner = (length: number, height: number): Vec =>
@@ -60,6 +57,13 @@ export function outerRadius(shape: Shape): number {
   if (shape.kind === "frame") return Math.max(shape.radius, ...shape.joints.map(norm));
   if ("radius" in shape) return shape.radius;
   return "outline" in shape ? rangeOf(shape.outline.map(norm))[1] : norm(shape.halves);
+}
+
+/** Whether a point in a body's own axes is within its outline. A polygon is taken to hold none. */
+export function holds(shape: Shape, local: Vec): boolean {
+  const inside = (length: number, half: number): boolean => Math.abs(length) <= 1.001 * half;
+  if (shape.kind === "solid") return local.every((length, k) => inside(length, shape.halves[k]));
+  return "radius" in shape && inside(norm(local), shape.radius);
 }
 
 /** The middle of a particle's drawing. A wedge is drawn round its guide, wherever its position is. */
@@ -129,11 +133,11 @@ function particleShape(survey: Survey, body: Body, index: number): Shape {
       ({ grips }) => grips.some((grip) => grip.body === index),
     );
   const slides = slide && (held || slide.guide.rough || !survey.isUpright(slide.along));
-  const isRound = BALLS.test(body.name) || DISCS.test(body.name);
+
   const sprung = survey.scene.springs.some((spring) => !spring.from);
   const half = touching ?? Math.min((sprung ? 3.6 : 1.7) * radius, roomOf(survey, index));
-  if (survey.scene.spatial || !(BLOCKS.test(body.name) || (slides && !isRound)))
-    return { kind: "ball", radius: DISCS.test(body.name) ? half : Math.min(radius, half) };
+  if (survey.scene.spatial || !(body.likeness === "block" || (slides && !isRound(body))))
+    return { kind: "ball", radius: body.likeness === "disc" ? half : Math.min(radius, half) };
   const along = slide && !survey.isUpright(slide.along) ? slide.along : quarterTurn(survey.up);
   return { kind: "block", outline: rectangle(along, [-half, half], 0.72 * half) };
 }
@@ -171,7 +175,7 @@ function drumShape(survey: Survey, body: Body, index: number): Shape | undefined
   );
   const radius = Math.max(...radii);
   const gyration = survey.gyration(body);
-  if (radii.length === 0 || BARS.test(body.name)) return undefined;
+  if (radii.length === 0 || body.likeness === "bar") return undefined;
   return { kind: "disc", radius: gyration > 1.001 * radius ? Math.SQRT2 * gyration : radius };
 }
 
@@ -183,8 +187,7 @@ function rollingShape(survey: Survey, body: Body): Shape | undefined {
   for (const ref of touches) {
     const local = survey.local(body, ref);
     const radius = survey.steadyLength((now) => norm(local(now)));
-    const turnsInBody =
-      ref === body.rollsAt || !survey.steady(local) || DISCS.test(body.name) || BALLS.test(body.name);
+    const turnsInBody = ref === body.rollsAt || !survey.steady(local) || isRound(body);
     if (radius && turnsInBody) return { kind: "disc", radius };
   }
   if (!body.rollsAt) return undefined;
@@ -205,8 +208,8 @@ function planeShape(survey: Survey, body: Body): Shape {
     .map((local) => local(survey.clip.start))
     .filter((point) => norm(point) > 0.01 * gyration)
     .sort((a, b) => norm(b) - norm(a));
-  const isBar = BARS.test(body.name);
-  if (!isBar && (DISCS.test(body.name) || BALLS.test(body.name))) return disc;
+  const isBar = body.likeness === "bar";
+  if (isRound(body)) return disc;
 
   const along = unit(points[0] ?? X);
   if (points.some((point) => norm(cross(point, along)) > 0.1 * norm(points[0]))) {
@@ -214,7 +217,7 @@ function planeShape(survey: Survey, body: Body): Shape {
     const opposites = points.map((point) => times(point, -1));
     return { kind: "plate", outline: outline.includes(ZERO) ? hull([...points, ...opposites]) : outline };
   }
-  if (!isBar && BLOCKS.test(body.name))
+  if (body.likeness === "block")
     return { kind: "plate", outline: rectangle(X, [-1.5 * gyration, 1.5 * gyration], 0.87 * gyration) };
   if (!isBar && (points.length === 0 || norm(points[0]) > 1.7 * half)) return disc;
   const [back, front] = rangeAlong(points, along);
@@ -243,6 +246,24 @@ function givenShape(survey: Survey, { kind, size, corners }: NonNullable<Body["s
   return { kind: "plate", outline: corners.map((corner) => start.point(corner)) };
 }
 
+/** Blocks that slide along one line stand on one floor, so they all have the height of the lowest. */
+function levelBlocks(survey: Survey, shapes: Shape[]): void {
+  const blocks = shapes.flatMap((shape, index) => {
+    const along = survey.slideOf(index)?.along;
+    if (shape.kind !== "block" || !along || survey.isUpright(along)) return [];
+    const side = survey.restingSide(along);
+    const level = dot(survey.centre(index)(survey.clip.start), side);
+    return [{ shape, side, level, half: reach(shape, side) }];
+  });
+  for (const { shape, side, level, half } of blocks) {
+    const inLine = blocks.filter(
+      (other) => distance(other.side, side) < 1e-3 && Math.abs(other.level - level) < 1e-3 * survey.size,
+    );
+    const least = Math.min(...inLine.map((other) => other.half));
+    shape.outline = shape.outline.map((corner) => add(corner, side, (least / half - 1) * dot(corner, side)));
+  }
+}
+
 export function shapesOf(survey: Survey): Shape[] {
   const { bodies, spatial } = survey.scene;
   const shapes = bodies.map((body, index) => {
@@ -252,6 +273,7 @@ export function shapesOf(survey: Survey): Shape[] {
       ? spatialShape(survey, body, index)
       : (rollingShape(survey, body) ?? drumShape(survey, body, index) ?? planeShape(survey, body));
   });
+  levelBlocks(survey, shapes);
   bodies.forEach(({ parent }, index) => {
     const slide = survey.slideOf(index);
     if (parent === undefined || !slide || !ridesOnParticle(survey, index)) return;

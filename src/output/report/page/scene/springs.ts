@@ -5,6 +5,7 @@ import type { Grip, PointRef, Spring, Torsion } from "../data";
 import {
   type Vec,
   X,
+  ZERO,
   add,
   clamp,
   distance,
@@ -32,8 +33,8 @@ interface Run {
   to: Moving<Vec>;
   /** Whether `from` is on the ground. */
   anchored: boolean;
-  /** Or the point of a body that it is joined to. */
-  foot?: Moving<Vec>;
+  /** Or the way to it from the body that it is joined to. */
+  foot?: Moving<Vec[]>;
 }
 
 /** Where a part meets a body's outline, coming from a direction. */
@@ -79,9 +80,16 @@ function anchoredRun(plan: Plan, spring: Spring): Run {
       grips[0].body === grip.body &&
       dot(unit(start.point(grips[0].direction)), stretching) > 0.99,
   );
-  // It lies behind the body, unless a linkage is there.
-  const pivots = survey.scene.links.filter(({ grounded }) => grounded).map(({ from }) => start.point(from));
-  const isBlocked = pivots.some((pivot) => dot(unit(sub(start.point(grip.at), pivot)), stretching) > 0.95);
+  // It lies behind the body, unless a linkage is there, or a neighbour on another spring.
+  const obstacles = [
+    ...survey.scene.links.filter(({ grounded }) => grounded).map(({ from }) => start.point(from)),
+    ...survey.scene.springs
+      .filter(({ grips }) => grips.some(({ body }) => body === grip.body))
+      .flatMap(({ grips }) => grips.filter(({ body }) => body !== grip.body))
+      .map((other) => survey.gripped(other)(start)),
+  ];
+  const own = survey.gripped(grip)(start);
+  const isBlocked = obstacles.some((place) => dot(unit(sub(own, place), ZERO), stretching) > 0.95);
   const sense = isBlocked && survey.slideOf(grip.body) ? -1 : 1;
   const outward = times(stretching, sense);
   const length =
@@ -97,6 +105,38 @@ function anchoredRun(plan: Plan, spring: Spring): Run {
   const tip: Moving<Vec> = (now) => add(from(now), outward, length + travel(now));
   plan.anchors[grip.body].push(from);
   return { spring, from, to: slackens ? tip : to, anchored: true };
+}
+
+/** Whether two bodies come level with one another along a line, on tracks that let them pass. */
+function areSideBySide({ survey, shapes }: Plan, grips: Grip[], line: Vec): boolean {
+  const [a, b] = grips.map((grip) => survey.gripped(grip));
+  const apart = survey.over((now) => sub(b(now), a(now)));
+  const meet = (axis: Vec): boolean => {
+    const [low, high] = rangeAlong(apart, axis);
+    const bulk = reach(shapes[grips[0].body], axis) + reach(shapes[grips[1].body], axis);
+    return low <= bulk && high >= -bulk;
+  };
+  return meet(line) && !meet(unit(add(apart[0], line, -dot(apart[0], line)), line));
+}
+
+/** It pulls the second body from a bracket that the first carries. */
+function runFromBracket(plan: Plan, spring: Spring, grips: Grip[], line: Vec): Run {
+  const [base, end] = grips.map((grip) => plan.survey.gripped(grip));
+  const travel = travelOf(spring);
+  const alike = plan.survey.scene.springs.filter(
+    (other) =>
+      !other.from &&
+      other.grips.map(({ body }) => body).join() === spring.grips.map(({ body }) => body).join(),
+  );
+  const length = freeLength(plan, alike, 1);
+  const to: Moving<Vec> = (now) => add(end(now), line, -reach(plan.shapes[grips[1].body], times(line, -1)));
+  const from: Moving<Vec> = (now) => add(to(now), line, -length - travel(now));
+  const foot: Moving<Vec[]> = (now) => {
+    const across = sub(from(now), base(now));
+    const knee = mix(base(now), add(from(now), line, -dot(across, line)), 0.5);
+    return [base(now), knee, add(knee, line, dot(across, line))];
+  };
+  return { spring, from, to, foot, anchored: false };
 }
 
 function runOf(plan: Plan, spring: Spring): Run {
@@ -117,6 +157,7 @@ function runOf(plan: Plan, spring: Spring): Run {
   const ends = [grips[0], grips[grips.length - 1]];
   const [a, b] = ends.map((grip) => survey.gripped(grip));
   const line = survey.steadyDirection(ends[1].direction);
+  if (line && areSideBySide(plan, ends, line)) return runFromBracket(plan, spring, ends, line);
   const toward: Moving<Vec> = (now) => {
     const apart = sub(b(now), a(now));
     return line ? times(line, Math.sign(dot(apart, line))) : unit(apart);
@@ -125,7 +166,7 @@ function runOf(plan: Plan, spring: Spring): Run {
   const head = onOutline(plan, ends[1], (now) => times(toward(now), -1));
   // Between bodies on different tracks it lies along its line of action, from a post on the first.
   const post: Moving<Vec> = (now) => add(head(now), toward(now), dot(sub(foot(now), head(now)), toward(now)));
-  return { spring, from: post, to: head, foot, anchored: false };
+  return { spring, from: post, to: head, foot: (now) => [foot(now)], anchored: false };
 }
 
 /** `lane` moves it sideways, by its own width, from others between the same ends. */
@@ -143,7 +184,7 @@ function springProp(plan: Plan, run: Run, lane: number, lanes: number): Prop {
       const across = quarterTurn(unit(flat(sub(ends[1], ends[0]))));
       const [from, to] = ends.map((end) => add(end, across, 2.7 * radius * lane));
       if (lane !== 0) pen.line([ends[1], to], "surface");
-      if (run.foot) pen.line([pen.at(run.foot(now)), from], "surface");
+      if (run.foot) pen.line([...run.foot(now).map((point) => pen.at(point)), from], "surface");
       const usualLength = pen.camera.scale * middle(usual);
       if (run.spring.kind === "spring") coil(pen, from, to, radius, usualLength);
       else dashpot(pen, from, to, 0.8 * radius, usualLength);
@@ -230,7 +271,7 @@ export function drawApart(plan: Plan): void {
     if (from || grips.length !== 2) continue;
     const [first, second] = grips;
     const stretching = survey.steadyDirection(second.direction);
-    if (!stretching || moved.has(second.body)) continue;
+    if (!stretching || moved.has(second.body) || areSideBySide(plan, grips, stretching)) continue;
     const apart = (now: Instant): number => dot(sub(now.point(second.at), now.point(first.at)), stretching);
     const [low, high] = rangeOf(survey.over(apart));
     const bulk = reach(plan.shapes[first.body], stretching) + reach(plan.shapes[second.body], stretching);
