@@ -130,12 +130,10 @@ def test_ticks_do_not_hide_other_events(folder):
     ("example", "charted"),
     [("atwood", ["T1", "T2"]), ("tumbling_book", ["own_spin.x", "own_spin.y", "own_spin.z"])],
 )
-def test_the_charts_are_of_the_outputs_beside_a_cord_or_a_rotation(folder, example, charted):
-    (folder / "model.qdot").write_text(qdot(f"examples {example}").stdout)
-    assert re.findall(r"^(\S+) .*against t", qdot("run model.qdot").stdout, re.MULTILINE) == charted
+def test_the_charts_are_of_the_outputs_beside_a_cord_or_a_rotation(example, charted):
+    assert re.findall(r"^(\S+) .*against t", qdot(f"run {example}.qdot").stdout, re.MULTILINE) == charted
 
 
-def test_a_bifurcation_diagram_takes_a_rotation(folder):
-    (folder / "book.qdot").write_text(qdot("examples tumbling_book").stdout)
-    header, _ = rows_of("book.qdot --for 2 --vary spin=7,8 --rows-at R.y<0")
+def test_a_bifurcation_diagram_takes_a_rotation():
+    header, _ = rows_of("tumbling_book.qdot --for 2 --vary spin=7,8 --rows-at R.y<0")
     assert header[:2] == ["spin [rad/s]", "R.w"]
