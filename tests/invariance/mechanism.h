@@ -104,3 +104,6 @@ mechanism random_mechanism(qd_arena *arena, uint64_t seed);
 // The param `weight`, 1 as written, multiplies gravity.
 model_text write_model(qd_arena *arena, const mechanism *m, wording how);
 motion run_model(qd_arena *arena, const model_text *text, run_options options);
+// The largest difference, relative where a value is above 1: of two rows, and of all those of two motions.
+double distance(const double *a, const double *b, int count);
+double separation(const motion *a, const motion *b);

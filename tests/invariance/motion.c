@@ -1,5 +1,6 @@
 #include "invariance/mechanism.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_EVALUATIONS = 1000000 }; // a hundred times the usual
@@ -53,4 +54,19 @@ motion run_model(qd_arena *arena, const model_text *text, run_options options) {
   qdot_model_free(model);
   qdot_messages_free(messages);
   return result;
+}
+
+double distance(const double *a, const double *b, int count) {
+  double largest = 0;
+  for (int k = 0; k < count; k++) {
+    double difference = fabs(a[k] - b[k]) / fmax(1, fabs(a[k]));
+    if (!(difference <= largest)) largest = difference;
+  }
+  return largest;
+}
+
+double separation(const motion *a, const motion *b) {
+  double largest = 0;
+  for (int i = 0; i < N_TIMES; i++) largest = fmax(largest, distance(a->rows[i], b->rows[i], a->n_columns));
+  return largest;
 }

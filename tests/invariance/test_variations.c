@@ -98,8 +98,7 @@ static double error_of(trial *t, const qd_variations *v, int column) {
 
 static void variations_agree_with_differences(void **state) {
   (void)state;
-  const char *asked = getenv("QDOT_MODELS");
-  int count = asked ? (int)strtol(asked, NULL, 10) : USUAL_MODELS;
+  int count = from_environment("QDOT_MODELS", USUAL_MODELS);
   int compared = 0, close = 0, transitions = 0, faults = 0;
   for (int k = 0; k < 2 * count; k++) {
     int seed = k / 2 + (k % 2 ? FIRST_RARE_SEED : 1);

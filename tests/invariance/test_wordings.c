@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const double tolerance = 1e-6;
@@ -28,21 +27,6 @@ typedef struct {
   int n_faults; // of the test at hand
 } fixture;
 
-static double distance(const double *a, const double *b, int count) {
-  double largest = 0;
-  for (int k = 0; k < count; k++) {
-    double difference = fabs(a[k] - b[k]) / fmax(1, fabs(a[k]));
-    if (!(difference <= largest)) largest = difference;
-  }
-  return largest;
-}
-
-static double separation(const motion *a, const motion *b) {
-  double largest = 0;
-  for (int i = 0; i < N_TIMES; i++) largest = fmax(largest, distance(a->rows[i], b->rows[i], a->n_columns));
-  return largest;
-}
-
 // Rigid friction may have no solution, and time steps then take over.
 static bool meets_paradox(const motion *moved) { return moved->has_stepped; }
 
@@ -50,11 +34,6 @@ static bool meets_paradox(const motion *moved) { return moved->has_stepped; }
 static bool is_sensitive(qd_arena *arena, const sample *s) {
   motion nudged = run_model(arena, &s->model, (run_options){.setting = "weight=1+1e-9"});
   return !s->moved.failure && !nudged.failure && separation(&s->moved, &nudged) > tolerance / 2;
-}
-
-static int from_environment(const char *name, int fallback) {
-  const char *text = getenv(name);
-  return text ? (int)strtol(text, NULL, 10) : fallback;
 }
 
 static void add_sample(fixture *f, int seed) {

@@ -14,3 +14,6 @@
   check_close((got), (wanted), (tolerance), #got, __FILE__, __LINE__)
 
 void check_close(double got, double wanted, double tolerance, const char *what, const char *file, int line);
+
+// The whole number in an environment variable, with which a random test is told to try more.
+int from_environment(const char *name, int fallback);

@@ -35,9 +35,8 @@ static void powers_and_their_neighbours(void **state) {
 
 static void random_numbers(void **state) {
   (void)state;
-  const char *more = getenv("QDOT_TEST_NUMBERS");
   uint64_t seed = 1;
-  for (long i = more ? strtol(more, NULL, 10) : 20000; i > 0; i--) {
+  for (int i = from_environment("QDOT_TEST_NUMBERS", 20000); i > 0; i--) {
     uint64_t bits = qd_random_bits(&seed), few = bits >> (i % 56 + 8);
     double value;
     memcpy(&value, &bits, sizeof value);

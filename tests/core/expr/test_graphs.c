@@ -143,8 +143,7 @@ static sample random_sample(uint64_t seed) {
 
 // `check` tells whether its sample could decide anything, as nearly all must.
 static void for_random_samples(bool (*check)(sample *s)) {
-  const char *wanted = getenv("QDOT_MODELS");
-  int count = wanted ? (int)strtol(wanted, NULL, 10) : 1000, decided = 0;
+  int count = from_environment("QDOT_MODELS", 1000), decided = 0;
   for (int seed = 0; seed < count; seed++) {
     sample s = random_sample((uint64_t)seed);
     decided += check(&s);
