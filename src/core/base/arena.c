@@ -146,12 +146,15 @@ void qd_arena_refuse(qd_arena *arena, const char *reason) {
 
 static size_t padding(const void *address, size_t alignment) { return -(uintptr_t)address & (alignment - 1); }
 
+static char *data_in(char *memory) {
+  return memory + sizeof(block) + padding(memory + sizeof(block), ALIGNMENT);
+}
+
 // Zeroed bytes with their block's header just before them; NULL when out of memory.
 static char *add_block(qd_arena *arena, size_t bytes) {
   char *memory = calloc(1, bytes + sizeof(block) + ALIGNMENT - sizeof(void *));
   if (!memory) return NULL;
-  char *data = memory + sizeof(block);
-  data += padding(data, ALIGNMENT);
+  char *data = data_in(memory);
   block *b = (block *)data - 1;
   *b = (block){.next = arena->blocks,
                .link = &arena->blocks,
@@ -212,11 +215,27 @@ void qd_arena_defer(qd_arena *arena, void (*release)(void *), void *resource) {
   arena->deferred = d;
 }
 
+// In place if it can be, and without zeros: a large list is then neither copied nor faulted in again.
+static void *extend(qd_arena *arena, void *old, size_t old_bytes, size_t bytes) {
+  block before = ((block *)old)[-1];
+  size_t offset = (size_t)((char *)old - (char *)before.memory);
+  char *memory = realloc(before.memory, bytes + sizeof(block) + ALIGNMENT - sizeof(void *));
+  if (!memory) qd_arena_escape(arena, QDOT_NO_MEMORY);
+  char *data = data_in(memory);
+  if (data != memory + offset) memmove(data, memory + offset, old_bytes);
+  block *b = *before.link = (block *)data - 1;
+  *b = (block){before.next, before.link, memory, bytes, ++arena->root->n_blocks};
+  if (b->next) b->next->link = &b->next;
+  return data;
+}
+
 void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_t size) {
   if (count < *capacity) return at;
   if (count > INT_MAX / 2) qd_arena_escape(arena, QDOT_NO_MEMORY);
   int wanted = count < 4 ? 8 : 2 * count;
-  void *result = qd_grow(arena, at, *capacity, wanted, size);
+  bool is_large = (size_t)*capacity * size >= own_block && (size_t)wanted < PTRDIFF_MAX / 2 / size;
+  void *result = is_large ? extend(arena, at, *capacity * size, wanted * size)
+                          : qd_grow(arena, at, *capacity, wanted, size);
   if (*capacity == 0 && count > 0) memcpy(result, at, count * size); // the list was a view of an array
   *capacity = wanted;
   return result;

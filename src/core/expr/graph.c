@@ -115,7 +115,8 @@ static qd_expr constant(qd_graph *g, qd_constant value) {
   return e;
 }
 
-qd_graph *qd_graph_create(qd_arena *arena) {
+qd_graph *qd_graph_create(qd_arena *parent) {
+  qd_arena *arena = qd_arena_child(parent);
   qd_graph *g = QD_NEW(arena, qd_graph, 1);
   g->arena = arena;
   QD_PUSH(arena, g->nodes, (qd_node){.op = QD_N_OPS}); // QD_NONE
@@ -123,6 +124,21 @@ qd_graph *qd_graph_create(qd_arena *arena) {
   qd_int(g, 0);
   qd_int(g, 1);
   return g;
+}
+
+// Taking the newest node out of the hash table leaves it as it was before that came.
+void qd_graph_rewind(qd_graph *g, qd_graph_mark mark) {
+  while (g->nodes.count > mark.nodes) {
+    const qd_node *last = &g->nodes.at[--g->nodes.count];
+    *find_slot(g, last, hash_of(g, last)) = QD_NONE;
+    if (g->nodes.count < g->rates.count) g->rates.at[g->nodes.count] = QD_NONE;
+  }
+  g->constants.count = mark.constants;
+  g->tables.count = mark.tables;
+  for (int i = 0; i < QD_COUNT(g->small); i++)
+    if ((int)g->small[i] >= mark.nodes) g->small[i] = QD_NONE;
+  for (int e = 0; e < g->rates.count; e++)
+    if ((int)g->rates.at[e] >= mark.nodes) g->rates.at[e] = QD_NONE;
 }
 
 qd_expr qd_ratio(qd_graph *g, int64_t numerator, int64_t denominator) {

@@ -123,7 +123,19 @@ typedef struct {
   uint32_t last_visit;              //
 } qd_graph;
 
-qd_graph *qd_graph_create(qd_arena *arena);
+// In an arena of its own.
+qd_graph *qd_graph_create(qd_arena *parent);
+
+typedef struct {
+  int nodes, constants, tables;
+} qd_graph_mark;
+
+static inline qd_graph_mark qd_graph_now(const qd_graph *g) {
+  return (qd_graph_mark){g->nodes.count, g->constants.count, g->tables.count};
+}
+// Forgets all that has been added since the mark.
+void qd_graph_rewind(qd_graph *g, qd_graph_mark mark);
+
 // Extends a list with zeros until it has an entry for every node.
 void qd_graph_cover(qd_graph *g, qd_exprs *list);
 

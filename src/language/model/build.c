@@ -113,7 +113,10 @@ bool qd_model_check(qdot_model *loading, qd_problems *problems) {
   b->loading = loading;
   define_items(b, (purpose){0});
   bool is_changed = has_spare_parts(b);
+  qd_graph_mark mark = qd_graph_now(b->graph);
+  qd_arena_move(b->graph->arena, scratch); // it only grows, and so needs no copy
   qd_snapshot *before = is_changed && is_sound(b) ? qd_arena_snapshot(arena) : NULL;
+  qd_arena_move(b->graph->arena, arena);
   qd_arena_defer(scratch, free, before);
   check_items(b);
   if (!conclude(b)) return false;
@@ -123,6 +126,7 @@ bool qd_model_check(qdot_model *loading, qd_problems *problems) {
   if (is_changed && !(before && qd_arena_restore(arena, before))) {
     qd_arena_free(arena);
   } else {
+    if (is_changed) qd_graph_rewind(b->graph, mark);
     b->loading = NULL;
     qd_arena_move(arena, NULL);
     atomic_store(loading->first_build, b);

@@ -107,6 +107,7 @@ typedef struct {
 
 typedef struct {
   double value;
+  qd_expr node;
   bool known;
   bool settled; // all of its parameters are structural
 } qd_fact;
@@ -155,7 +156,8 @@ struct qd_builder {
   qd_exprs disturbance; // the params that shake it
 
   qd_map entries;         // of the model's lists that hold each entry once
-  QD_LIST(qd_fact) facts; // for each node of the graph
+  QD_LIST(qd_fact) facts; // of the nodes that do not vary, up to `next_fact`
+  qd_expr next_fact;
   qd_exprs pending;
   struct qd_sampler *sampler;
   qd_changes sampled_with; // in place of the written values

@@ -5,22 +5,35 @@
 #include <math.h>
 #include <stdarg.h>
 
+static qd_fact *fact_of(const qd_builder *b, qd_expr e) {
+  int low = 0, high = (int)e < b->facts.count ? (int)e : b->facts.count - 1;
+  while (low < high) {
+    int middle = (low + high) / 2;
+    if (b->facts.at[middle].node < e)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return &b->facts.at[low];
+}
+
 static qd_fact fact_about(const qd_builder *b, qd_expr e) {
   const qd_graph *g = b->graph;
   qd_node node = qd_node_of(g, e);
-  if (e == QD_NONE || (node.uses & QD_VARYING)) return (qd_fact){0};
-  if (node.op == QD_OP_CONST) return (qd_fact){qd_constant_of(g, e)->value, true, true};
-  if (node.op == QD_OP_PI) return (qd_fact){M_PI, true, true};
+  if (e == QD_NONE) return (qd_fact){0};
+  if (node.op == QD_OP_CONST) return (qd_fact){qd_constant_of(g, e)->value, e, true, true};
+  if (node.op == QD_OP_PI) return (qd_fact){M_PI, e, true, true};
   if (node.op == QD_OP_VAR) {
-    qd_fact definition = b->facts.at[b->model->params.at[node.index].value];
-    return (qd_fact){definition.value, definition.known, false};
+    qd_fact definition = *fact_of(b, b->model->params.at[node.index].value);
+    return (qd_fact){definition.value, e, definition.known, false};
   }
   double arguments[3] = {0};
   for (int k = 0; k < 3 && node.arg[k] != QD_NONE; k++) {
-    if (!b->facts.at[node.arg[k]].known) return (qd_fact){0};
-    arguments[k] = b->facts.at[node.arg[k]].value;
+    const qd_fact *argument = fact_of(b, node.arg[k]);
+    if (!argument->known) return (qd_fact){.node = e};
+    arguments[k] = argument->value;
   }
-  return (qd_fact){qd_op_value(g, node, arguments[0], arguments[1], arguments[2]), true, false};
+  return (qd_fact){qd_op_value(g, node, arguments[0], arguments[1], arguments[2]), e, true, false};
 }
 
 // A node comes after its arguments, and a parameter after its definition, so one pass over the graph serves
@@ -29,9 +42,11 @@ bool qd_known_value(qd_builder *b, qd_expr e, double *value) {
   const qd_constant *constant = qd_constant_of(b->graph, e);
   if (constant) *value = constant->value;
   if (constant || qd_has(b->graph, e, QD_VARYING)) return constant;
-  while ((qd_expr)b->facts.count <= e) QD_PUSH(b->arena, b->facts, fact_about(b, (qd_expr)b->facts.count));
-  *value = b->facts.at[e].value;
-  return b->facts.at[e].known;
+  for (; b->next_fact <= e; b->next_fact++)
+    if (!qd_has(b->graph, b->next_fact, QD_VARYING)) QD_PUSH(b->arena, b->facts, fact_about(b, b->next_fact));
+  const qd_fact *fact = fact_of(b, e);
+  *value = fact->value;
+  return fact->known;
 }
 
 // A request cannot add to the structural parameters, since runs may vary all the others.
@@ -58,8 +73,8 @@ static bool settle(qd_builder *b, qd_expr root, bool make_structural) {
       node.arg[0] = param->value;
     }
     for (int k = 0; k < 3 && node.arg[k] != QD_NONE; k++)
-      if (!b->facts.at[node.arg[k]].settled) QD_PUSH(b->arena, *pending, node.arg[k]);
-    if (pending->count == before) b->facts.at[pending->at[--pending->count]].settled = true;
+      if (!fact_of(b, node.arg[k])->settled) QD_PUSH(b->arena, *pending, node.arg[k]);
+    if (pending->count == before) fact_of(b, pending->at[--pending->count])->settled = true;
     b->effort++;
   }
   return true;

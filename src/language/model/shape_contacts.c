@@ -24,6 +24,7 @@ typedef struct {
   bool is_rough;
   qd_touches touches, held; // of the pair at hand: the points that can part, and those that slide and cannot
   const qd_guided *guided;
+  QD_LIST(const qd_solid *) sides; // two for each of its contacts
 } points;
 
 static points *points_of(const qd_item *item) { return item->own; }
@@ -31,16 +32,30 @@ static bool is_for_all_pairs(const qd_item *item) { return !qd_given(item, ON) &
 
 // ---- Lowering a point ----
 
+// A reaction needs only the first order of a row in the shifts, which lies along the row's direction.
+static qd_expr with_shifts(qd_graph *g, qd_expr row, qd_vector direction, qd_vector one, qd_vector other) {
+  for (int k = 0; k < direction.size; k++) {
+    qd_expr shift = qd_sub(g, one.size > 0 ? one.at[k] : QD_ZERO, other.size > 0 ? other.at[k] : QD_ZERO);
+    row = qd_add(g, row, qd_mul(g, direction.at[k], shift));
+  }
+  return row;
+}
+
 static void add_point(qd_builder *b, qd_item *item, const qd_touch *touch) {
   qd_model *model = b->model;
+  qd_vector one = touch->sides[0]->shift_rate, other = touch->sides[1]->shift_rate;
+  for (int side = 0; side < 2; side++) QD_PUSH(b->arena, points_of(item)->sides, touch->sides[side]);
   qd_contact contact = {item->part,   model->rows.count,
                         -1,           QD_ZERO,
                         item->index,  {touch->sides[0]->item->part, touch->sides[1]->item->part},
                         touch->point, .normal = touch->normal};
-  qd_value rate = qd_number(qd_time_derivative(b->graph, touch->gap), qd_metres_per_second);
+  qd_value rate = qd_number(with_shifts(b->graph, qd_gap_rate(b->graph, touch), touch->normal, one, other),
+                            qd_metres_per_second);
   qd_expr load = qd_add_row(b, item, QD_ROW_CONTACT, touch->gap, &rate);
   if (points_of(item)->is_rough) {
     qd_value slip = qd_quantity(qd_slip_at(b->graph, touch, contact.tangents), qd_metres_per_second);
+    for (int k = 0; k < slip.size; k++)
+      slip.at[k] = with_shifts(b->graph, slip.at[k], contact.tangents[k], one, other);
     contact.friction = qd_add_friction(b, item, &slip);
     model->frictions.at[contact.friction].load = load;
     model->frictions.at[contact.friction].contact = model->contacts.count;
@@ -221,12 +236,24 @@ static void warn_of_held(qd_builder *b, const qd_item *item, const qd_solid *one
     qd_suggest(b->problems, "give them a contact of their own, with `on` and `against`");
 }
 
+// Each pair's formulas would otherwise be built twice, with the shifts and then without.
+static const qd_solid *set_shifts_apart(qd_builder *b, const qd_solid *whole) {
+  if (!whole->body) return whole;
+  qd_solid *solid = QD_NEW(b->arena, qd_solid, 1);
+  *solid = *whole;
+  qd_set_zero(b->graph, solid->centre.at, solid->centre.size, QD_SHIFTS);
+  qd_set_zero(b->graph, solid->velocity.at, solid->velocity.size, QD_SHIFTS);
+  solid->shift = qd_difference(b->graph, whole->centre, solid->centre);
+  solid->shift_rate = qd_difference(b->graph, whole->velocity, solid->velocity);
+  return solid;
+}
+
 static bool add_other_pairs(qd_builder *b, qd_item *item) {
   qd_claim_only(b, &b->all_pairs, item);
   QD_LIST(const qd_solid *) solids = {0};
   for (qd_item *each = b->items; each; each = each->next) {
     const qd_solid *solid = each->stages_sound > 0 ? qd_solid_of(b, each) : NULL;
-    if (solid) QD_PUSH(b->arena, solids, solid);
+    if (solid) QD_PUSH(b->arena, solids, set_shifts_apart(b, solid));
   }
   points *own = points_of(item);
   bool has_pairs = false;
@@ -331,8 +358,13 @@ static qd_value gap(qd_builder *b, qd_item *item, qd_span span) {
   qd_exprs gaps = {0};
   qd_touches touches = {0};
   if (is_for_all_pairs(item))
-    for (int i = item->index; i < points_of(item)->end; i++)
-      QD_PUSH(b->arena, gaps, b->model->rows.at[b->model->contacts.at[i].row].position);
+    for (int i = item->index; i < points_of(item)->end; i++) {
+      const qd_contact *contact = &b->model->contacts.at[i];
+      const qd_solid **sides = points_of(item)->sides.at + 2 * (i - item->index);
+      QD_PUSH(b->arena, gaps,
+              with_shifts(b->graph, b->model->rows.at[contact->row].position, contact->normal,
+                          sides[0]->shift, sides[1]->shift));
+    }
   else
     qd_list_touches(b, side_of(b, item, ON), side_of(b, item, AGAINST), true, &touches);
   for (int i = 0; i < touches.count; i++) QD_PUSH(b->arena, gaps, touches.at[i].gap);

@@ -17,7 +17,8 @@ typedef struct {
   const qd_item *item;
   qd_solid_kind kind;
   qd_vector centre, velocity, omega;
-  qd_vector normal; // of a surface
+  qd_vector shift, shift_rate; // what those two lack of the body's shifts, or of the size 0
+  qd_vector normal;            // of a surface
   const qd_body *body;
   qd_expr radius;        // of what is round
   double start[3], size; // its centre at the start, and how far it reaches from there
@@ -45,6 +46,7 @@ bool qd_start_crossed(qd_builder *b, const qd_solid *one, const qd_solid *other,
 
 // ---- touch_slip.c ----
 
+qd_expr qd_gap_rate(qd_graph *g, const qd_touch *touch);
 // Of the first side on the second, along the tangents that it fills in.
 qd_vector qd_slip_at(qd_graph *g, const qd_touch *touch, qd_vector *tangents);
 bool qd_can_slip(qd_builder *b, const qd_touch *touch, double tolerance); // as a hinge cannot

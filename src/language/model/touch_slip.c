@@ -1,7 +1,15 @@
-// The slip at a point where two shapes touch.
+// The rate of the gap, and the slip, at a point where two shapes touch.
 #include "language/model/touch.h"
 
 #include <math.h>
+
+// Between two centres it is n . (v0 - v1), which is much shorter than the derivative of their distance.
+qd_expr qd_gap_rate(qd_graph *g, const qd_touch *touch) {
+  for (int side = 0; side < 2; side++)
+    if (touch->radii[side] == QD_NONE || qd_has(g, touch->radii[side], QD_VARYING))
+      return qd_time_derivative(g, touch->gap);
+  return qd_inner(g, touch->normal, qd_difference(g, touch->sides[0]->velocity, touch->sides[1]->velocity));
+}
 
 // The velocity of a side's material at the point, in space.
 static qd_vector velocity_at(qd_graph *g, const qd_touch *touch, int side) {

@@ -269,11 +269,37 @@ static void time_derivatives(void **state) {
   for_random_samples(check_time_of_momenta);
 }
 
+static qd_expr long_sum(qd_graph *g, qd_expr x, int terms) {
+  qd_expr sum = QD_ZERO;
+  for (int i = 2; i < terms; i++) sum = qd_add(g, sum, qd_unary(g, QD_OP_SIN, qd_mul(g, qd_int(g, i), x)));
+  return qd_time_derivative(g, sum);
+}
+
+// Against a graph that never had the nodes, although the hash table has grown in between.
+static void a_rewound_graph_is_as_it_was(void **state) {
+  (void)state;
+  qd_arena *arena = qd_arena_create();
+  qd_graph *graphs[] = {qd_graph_create(arena), qd_graph_create(arena)};
+  qd_expr results[2];
+  for (int k = 0; k < 2; k++) {
+    qd_graph *g = graphs[k];
+    qd_expr x = qd_var(g, QD_COORD, 0), early = long_sum(g, qd_var(g, QD_TIME, 0), 30);
+    qd_graph_mark mark = qd_graph_now(g);
+    if (k == 1) long_sum(g, qd_add(g, x, early), 3000);
+    qd_graph_rewind(g, mark);
+    assert_int_equal(long_sum(g, qd_var(g, QD_TIME, 0), 30), early);
+    results[k] = long_sum(g, x, 90);
+  }
+  assert_int_equal(results[0], results[1]);
+  assert_int_equal(graphs[0]->nodes.count, graphs[1]->nodes.count);
+  qd_arena_free(arena);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(constructors_keep_values), cmocka_unit_test(enclosures_hold_their_values),
       cmocka_unit_test(forward_derivatives),      cmocka_unit_test(reverse_derivatives),
-      cmocka_unit_test(time_derivatives),
+      cmocka_unit_test(time_derivatives),         cmocka_unit_test(a_rewound_graph_is_as_it_was),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
