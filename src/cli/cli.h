@@ -154,8 +154,10 @@ void cli_table_print(const cli_table *table);
 
 // ---- Results for programs ----
 
-// One line for each expression, which a vector's components share.
-void cli_print_values(const qdot_column *columns, const double *values, int count);
+const char *cli_digits(cli_context *cli, double value); // all that it takes to read it back
+// One line for each expression, which a vector's components share. `errors` may be NULL.
+void cli_print_values(cli_context *cli, const qdot_column *columns, const double *values,
+                      const double *errors, int count);
 // Prints JSON text from the library; NULL means that memory ran out.
 qdot_status cli_print_json(cli_context *cli, const char *json);
 // One cell, quoted where needed. Text that a spreadsheet would take for a formula gets a leading apostrophe.

@@ -41,11 +41,18 @@ void cli_csv_number(FILE *file, double value) {
   fwrite_unlocked(digits, 1, qdot_number_format(value, digits), file);
 }
 
-void cli_print_values(const qdot_column *columns, const double *values, int count) {
+const char *cli_digits(cli_context *cli, double value) {
+  char *digits = cli_alloc(cli, QDOT_NUMBER_SIZE, 1);
+  qdot_number_format(value, digits);
+  return digits;
+}
+
+void cli_print_values(cli_context *cli, const qdot_column *columns, const double *values,
+                      const double *errors, int count) {
   for (int i = 0; i < count; i++) {
-    char digits[QDOT_NUMBER_SIZE];
-    qdot_number_format(values[i], digits);
     bool line_goes_on = i + 1 < count && columns[i + 1].expression == columns[i].expression;
-    printf("%s%c", digits, line_goes_on ? ' ' : '\n');
+    fputs(cli_digits(cli, values[i]), stdout);
+    if (errors) printf(" +/- %.2g%s", errors[i], line_goes_on ? " " : "");
+    putchar(line_goes_on ? ' ' : '\n');
   }
 }

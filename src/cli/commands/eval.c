@@ -3,16 +3,6 @@
 
 static void free_evaluation(void *evaluation) { qdot_evaluation_free(evaluation); }
 
-static void print_with_errors(const qdot_evaluation *evaluation, const double *errors) {
-  for (int i = 0; i < evaluation->n_columns; i++) {
-    char digits[QDOT_NUMBER_SIZE];
-    qdot_number_format(evaluation->values[i], digits);
-    const qdot_column *column = &evaluation->columns[i];
-    bool line_goes_on = i + 1 < evaluation->n_columns && column[1].expression == column->expression;
-    printf("%s +/- %.2g%s", digits, errors[i], line_goes_on ? "  " : "\n");
-  }
-}
-
 static qdot_status eval(cli_context *cli) {
   qdot_eval_options options = cli_eval_options(cli);
   qdot_evaluation *evaluation = NULL;
@@ -20,10 +10,8 @@ static qdot_status eval(cli_context *cli) {
   cli_defer(cli, free_evaluation, evaluation);
   cli_print_messages(cli);
   if (cli->json) return cli_print_json(cli, evaluation->json);
-  if (qdot_evaluation_errors(evaluation))
-    print_with_errors(evaluation, qdot_evaluation_errors(evaluation));
-  else
-    cli_print_values(evaluation->columns, evaluation->values, evaluation->n_columns);
+  cli_print_values(cli, evaluation->columns, evaluation->values, qdot_evaluation_errors(evaluation),
+                   evaluation->n_columns);
   return QDOT_OK;
 }
 

@@ -163,7 +163,7 @@ static qdot_status use_variant(cli_context *cli, const qdot_variation *v, int64_
   double value = v->values ? v->values[index] : v->a + part * (v->b - v->a);
   const char *unit =
       qdot_model_describe(cli->model)->inputs[qdot_model_find_input(cli->model, v->name, NULL)].unit;
-  const char *setting = cli_format(cli, "%s=%.17g %s", v->name, value, unit);
+  const char *setting = cli_format(cli, "%s=%s %s", v->name, cli_digits(cli, value), unit);
   *label = cli_format(cli, "%s = %.4g%s%s", v->name, value, *unit ? " " : "", unit);
   qdot_model *variant = NULL;
   CLI_TRY(qdot_model_with(cli->model, &setting, 1, &variant, cli->messages));

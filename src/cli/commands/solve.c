@@ -20,9 +20,8 @@ static qdot_status solve(cli_context *cli) {
   cli_defer(cli, free_solution, solution);
   cli_print_messages(cli);
   if (cli->json) return cli_print_json(cli, solution->json);
-  for (int j = 0; j < solution->n_found; j++)
-    cli_print_values(&(qdot_column){0}, &solution->found[j].value, 1);
-  cli_print_values(solution->columns, solution->values, solution->n_columns);
+  for (int j = 0; j < solution->n_found; j++) puts(cli_digits(cli, solution->found[j].value));
+  cli_print_values(cli, solution->columns, solution->values, NULL, solution->n_columns);
   return QDOT_OK;
 }
 

@@ -160,3 +160,9 @@ int qdot_number_format(double value, char buffer[QDOT_NUMBER_SIZE]) {
   *end = '\0';
   return (int)(end - buffer);
 }
+
+qd_number_text qd_digits(double value) {
+  qd_number_text number;
+  qdot_number_format(value, number.text);
+  return number;
+}

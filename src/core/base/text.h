@@ -25,6 +25,12 @@ const char *qd_text_string(const qd_text *text); // terminated; "" while empty
 // A copy with a ? for each byte that is not UTF-8, as in a file's name from an old system.
 const char *qd_as_utf8(qd_arena *arena, const char *text);
 
+// A number in digits that read back as the same, for use within one statement: qd_digits(x).text
+typedef struct {
+  char text[QDOT_NUMBER_SIZE];
+} qd_number_text;
+qd_number_text qd_digits(double value);
+
 // strtod, snprintf, vsnprintf, strcasecmp and strncasecmp, as the C locale has them.
 double qd_number_parse(const char *text, char **end);
 int qd_print_into(char *buffer, size_t size, const char *format, ...) QD_PRINTF(3);

@@ -118,9 +118,7 @@ const char *qd_dim_noun(qd_dim dim) {
 static void put_exponent(qd_text *text, int32_t power) {
   if (power == QD_DIM_STEPS) return;
   if (power % (QD_DIM_STEPS / 1000) == 0) {
-    char number[QDOT_NUMBER_SIZE];
-    qdot_number_format((double)power / QD_DIM_STEPS, number);
-    qd_text_printf(text, "^%s", number);
+    qd_text_printf(text, "^%s", qd_digits((double)power / QD_DIM_STEPS).text);
     return;
   }
   int denominator = 2;

@@ -220,9 +220,9 @@ qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_cha
   qd_strings settings = {0};
   for (int i = 0; i < changes.count; i++) {
     if (changes.inputs[i] < 0) continue;
-    char digits[QDOT_NUMBER_SIZE];
-    qdot_number_format(changes.values[i], digits);
-    QD_PUSH(arena, settings, qd_format(arena, "%s=%s", base->info.inputs[changes.inputs[i]].name, digits));
+    QD_PUSH(arena, settings,
+            qd_format(arena, "%s=%s", base->info.inputs[changes.inputs[i]].name,
+                      qd_digits(changes.values[i]).text));
   }
   loader l = loader_of_copy(base, settings.at, settings.count, messages);
   l.are_values = true;

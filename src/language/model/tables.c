@@ -158,10 +158,9 @@ static void watch_end(qd_builder *b, const qd_item *item, qd_expr x, qd_expr in_
       .hint = "say what lies beyond it with `outside = hold`, `extend` or `repeat`",
   };
   const char *unit = data->x.has_unit ? qd_dim_unit(b->arena, data->x.dim) : "";
-  char end[QDOT_NUMBER_SIZE];
-  qdot_number_format(upper ? last : first, end);
   qd_watch(b, limit, "the table `%s` is read %s, which is %s%s%s", item->name,
-           upper ? "beyond its last x" : "before its first x", end, *unit ? " " : "", unit);
+           upper ? "beyond its last x" : "before its first x", qd_digits(upper ? last : first).text,
+           *unit ? " " : "", unit);
 }
 
 static qd_expr either(qd_graph *g, qd_expr a, qd_expr c) {

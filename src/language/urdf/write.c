@@ -13,9 +13,7 @@ typedef struct {
 #define PUT(w, ...) qd_text_printf(&(w)->text, __VA_ARGS__)
 
 static const char *number(const writer *w, double value) {
-  char *text = QD_NEW(w->arena, char, QDOT_NUMBER_SIZE);
-  qdot_number_format(value + 0.0, text);
-  return text;
+  return qd_format(w->arena, "%s", qd_digits(value + 0.0).text);
 }
 
 static const char *name_after(writer *w, const char *name, const char *role) {

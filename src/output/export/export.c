@@ -295,11 +295,10 @@ static qdot_status write_code(void *context) {
 
 qdot_status qdot_export(const qdot_model *model, const qdot_export_options *options, char **code,
                         qdot_messages *messages) {
-  exporter x = {.arena = qd_arena_create(), .loaded = model, .messages = messages};
+  exporter x = {.loaded = model, .messages = messages};
   x.python = options->language == QDOT_PYTHON;
   x.tolerance = options->tolerance > 0 ? options->tolerance : qdot_sim_defaults().tolerance;
-  qdot_status status = x.arena ? qd_arena_try(x.arena, messages, write_code, &x) : QDOT_NO_MEMORY;
-  qd_arena_free(x.arena);
+  qdot_status status = qd_arena_borrow(&x.arena, messages, write_code, &x);
   *code = x.code;
   return status;
 }

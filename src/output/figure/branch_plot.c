@@ -158,10 +158,7 @@ static qdot_status draw_equilibria(void *context) {
 
 static qdot_status plot(drawing d, qdot_status (*work)(void *)) {
   *d.document = (qdot_document){0};
-  if (!(d.arena = qd_arena_create())) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(d.arena, d.messages, work, &d);
-  qd_arena_free(d.arena);
-  return status;
+  return qd_arena_borrow(&d.arena, d.messages, work, &d);
 }
 
 qdot_status qdot_periodic_plot(const qdot_periodic *periodic, qdot_figure_format format,

@@ -67,9 +67,6 @@ static qdot_status plot(void *context) {
 qdot_status qdot_fit_plot(const qdot_fit *fit, qdot_figure_format format, qdot_document *document,
                           qdot_messages *messages) {
   *document = (qdot_document){0};
-  plot_call call = {qd_arena_create(), fit, format, document, messages};
-  if (!call.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(call.arena, messages, plot, &call);
-  qd_arena_free(call.arena);
-  return status;
+  plot_call call = {NULL, fit, format, document, messages};
+  return qd_arena_borrow(&call.arena, messages, plot, &call);
 }

@@ -248,11 +248,8 @@ qdot_status qdot_plot_variants(const qdot_model *const *models, const char *cons
     qd_error(messages, QD_NOWHERE, "a figure takes from 1 to %d variants, not %d", MOST_VARIANTS, count);
     return QDOT_BAD_ARGUMENT;
   }
-  figure_job job = {qd_arena_create(), models, labels, count, options, format, document, messages};
-  if (!job.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(job.arena, messages, plot, &job);
-  qd_arena_free(job.arena);
-  return status;
+  figure_job job = {NULL, models, labels, count, options, format, document, messages};
+  return qd_arena_borrow(&job.arena, messages, plot, &job);
 }
 
 qdot_status qdot_plot_run(const qdot_model *model, const qdot_plot_options *options,

@@ -7,7 +7,6 @@
 
 #include "compiler/dynamics/program.h"
 #include "core/linalg/vector.h"
-#include "runtime/simulate/sim.h"
 #include "runtime/simulate/verify.h"
 
 enum {

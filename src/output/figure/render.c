@@ -244,9 +244,6 @@ qdot_status qd_figure_render_styled(const qdot_figure *figure, const qd_curve_st
     qd_error(messages, QD_NOWHERE, "a figure has from 1 to %d panels, not %d", MOST_PANELS, figure->n_panels);
     return QDOT_BAD_ARGUMENT;
   }
-  layout l = {qd_arena_create(), figure, format, document, messages, NULL, styles};
-  if (!l.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(l.arena, messages, render, &l);
-  qd_arena_free(l.arena);
-  return status;
+  layout l = {NULL, figure, format, document, messages, NULL, styles};
+  return qd_arena_borrow(&l.arena, messages, render, &l);
 }

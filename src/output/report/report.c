@@ -106,12 +106,9 @@ static qdot_status make_report(void *context) {
 static qdot_status do_job(job j, const qdot_model *model, qdot_messages *messages) {
   *j.document = (qdot_document){0};
   qdot_messages *own = messages ? NULL : qdot_messages_create();
-  j.reporter =
-      (qd_reporter){.arena = qd_arena_create(), .loaded = model, .messages = messages ? messages : own};
-  qdot_status status = QDOT_NO_MEMORY;
-  if (j.reporter.arena && j.reporter.messages)
-    status = qd_arena_try(j.reporter.arena, j.reporter.messages, make_report, &j);
-  qd_arena_free(j.reporter.arena);
+  j.reporter = (qd_reporter){.loaded = model, .messages = messages ? messages : own};
+  if (!j.reporter.messages) return QDOT_NO_MEMORY;
+  qdot_status status = qd_arena_borrow(&j.reporter.arena, j.reporter.messages, make_report, &j);
   qdot_messages_free(own);
   return status;
 }

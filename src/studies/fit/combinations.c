@@ -41,9 +41,7 @@ static bool products_hold(qd_solution *s, int k) {
 }
 
 static void put_number(qd_text *text, const char *before, double value, const char *after) {
-  char number[QDOT_NUMBER_SIZE];
-  qdot_number_format(qd_round_digits(value, 4), number);
-  qd_text_printf(text, "%s%s%s", before, number, after);
+  qd_text_printf(text, "%s%s%s", before, qd_digits(qd_round_digits(value, 4)).text, after);
 }
 
 static qdot_fit_combination as_product(const qd_solution *s, int j, double error) {

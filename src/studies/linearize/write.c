@@ -52,10 +52,8 @@ static void put_matrix(qd_text *script, const char *name, int rows, int columns,
   }
   qd_text_printf(script, "%s = [", name);
   for (int i = 0; i < rows * columns; i++) {
-    char digits[QDOT_NUMBER_SIZE];
-    qdot_number_format(entries[i], digits);
     if (i > 0) qd_text_put(script, i % columns ? ", " : columns > 1 ? ";\n     " : "; ");
-    qd_text_put(script, digits);
+    qd_text_put(script, qd_digits(entries[i]).text);
   }
   qd_text_put(script, "];\n");
 }

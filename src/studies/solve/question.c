@@ -67,9 +67,7 @@ static qdot_status give_values(qd_inverse *p) {
   for (const qd_sought *s = p->sought; s != p->sought + p->n; s++) {
     const qdot_input *input = &qdot_model_describe(p->model)->inputs[s->input];
     if (!isnan(input->value)) continue;
-    char digits[QDOT_NUMBER_SIZE];
-    qdot_number_format(s->guess, digits);
-    settings[count++] = qd_format(p->arena, "%s=%s", s->name, digits);
+    settings[count++] = qd_format(p->arena, "%s=%s", s->name, qd_digits(s->guess).text);
   }
   if (count == 0) return QDOT_OK;
   qdot_model *model = NULL;

@@ -127,6 +127,19 @@ def test_start_values_follow_the_params(version):
     assert_follows(result, model, "--set", "k=20", "--set", "belt=0.4")
 
 
+def test_params_decide_again_on_which_side_a_cord_passes(version):
+    """An Atwood machine, mirrored: the pulley turns toward the heavier side, with a = g/(5 + 1)."""
+    model = """param side = 1
+    coord y1 = -2, y2 = -2, phi
+    gravity (0, -12)
+    particle light: mass = 2, at = (-side, y1)
+    particle heavy: mass = 3, at = (side, y2)
+    body wheel: mass = 2, shape = disc(1), at = (0, 0), angle = phi
+    cord: from = light, via = wheel, to = heavy"""
+    result = fmpy.simulate_fmu(export(written(model), version), stop_time=1, start_values={"side": -1})
+    assert (result["y2"][-1], result["phi"][-1]) == pytest.approx((-3, 1))
+
+
 def test_a_table_travels_with_it_and_a_stop_ends_it(version):
     """x' = t^2/2 reaches 2 at t = 2."""
     Path("push.json").write_text('{"t": [0, 10], "f": [0, 10]}')

@@ -13,9 +13,7 @@ static void put_attribute(qd_text *xml, const char *name, const char *value) {
 }
 
 static void put_number(qd_text *xml, const char *name, double value) {
-  char digits[QDOT_NUMBER_SIZE];
-  qdot_number_format(value, digits);
-  put_attribute(xml, name, digits);
+  put_attribute(xml, name, qd_digits(value).text);
 }
 
 // A unit with a fractional power has only its name.

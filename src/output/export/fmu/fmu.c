@@ -249,8 +249,5 @@ qdot_status qdot_export_fmu(const qdot_model *model, const qdot_fmu_options *opt
              options->size ? "the version of FMI is 2 or 3" : "the FMU's options need their size");
     return QDOT_BAD_ARGUMENT;
   }
-  x.arena = qd_arena_create();
-  qdot_status status = x.arena ? qd_arena_try(x.arena, messages, write_unit, &x) : QDOT_NO_MEMORY;
-  qd_arena_free(x.arena);
-  return status;
+  return qd_arena_borrow(&x.arena, messages, write_unit, &x);
 }

@@ -34,10 +34,12 @@ struct qd_fmu {
   int n_params, n_variables;
   double *values; // [n_params]
   double *row;    // the columns
-  int *changed;   // [n_params] the inputs
+  int *changed;   // [n_params] the inputs, or the params that have been set
   double *news;   // [n_params]
 
-  qdot_model *reshaped; // with the structural params that have been set, or NULL
+  const qdot_model
+      *model; // the resources', or one in `variant` for values that give another structure or layout
+  qd_arena *variant;
   qdot_program *program;
   qdot_sim *sim;
   int n_builds; // of those three
@@ -92,30 +94,39 @@ static void discard_run(qd_fmu *u) {
   forget_tick(u);
   qdot_sim_free(u->sim);
   qdot_program_free(u->program);
-  qdot_model_free(u->reshaped);
+  qd_arena_free(u->variant);
   u->sim = NULL;
   u->program = NULL;
-  u->reshaped = NULL;
+  u->variant = NULL;
   u->n_builds++;
   u->now.has_news = true;
 }
 
-static qdot_status reshape(void *context) {
+// The settable params whose values are not those of a model.
+static qd_changes changes_from(qd_fmu *u, const qdot_model *model) {
+  qd_changes changes = {0, u->changed, u->news};
+  for (int i = 0; i < u->n_params; i++) {
+    if (!is_settable(u, i) || u->values[i] == qdot_model_describe(model)->inputs[i].value) continue;
+    u->changed[changes.count] = i;
+    u->news[changes.count++] = u->values[i];
+  }
+  return changes;
+}
+
+static qdot_status choose_model(void *context) {
   qd_fmu *u = context;
-  QD_LIST(const char *) settings = {0};
-  for (int i = 0; i < u->n_params; i++)
-    if (is_settable(u, i) && param_of(u, i)->structural && u->values[i] != param_of(u, i)->value)
-      QD_PUSH(u->arena, settings,
-              qd_format(u->arena, "%s=%.17g %s", param_of(u, i)->name, u->values[i], param_of(u, i)->unit));
-  return settings.count
-             ? qdot_model_with(u->resources.model, settings.at, settings.count, &u->reshaped, u->messages)
-             : QDOT_OK;
+  qd_changes changes = changes_from(u, u->model = u->resources.model);
+  bool serves = qd_model_keeps_layout(u->model, changes);
+  for (int i = 0; i < changes.count; i++) serves &= !param_of(u, changes.inputs[i])->structural;
+  if (serves) return QDOT_OK;
+  u->variant = qd_arena_child(u->arena);
+  return qd_model_with_values(u->variant, u->resources.model, changes, &u->model, u->messages);
 }
 
 static qdot_status build(qd_fmu *u) {
   discard_run(u);
-  QD_TRY(qd_arena_try(u->arena, u->messages, reshape, u));
-  const qdot_model *model = u->reshaped ? u->reshaped : u->resources.model;
+  QD_TRY(qd_arena_try(u->arena, u->messages, choose_model, u));
+  const qdot_model *model = u->model;
   QD_TRY(qdot_program_create(model, &(qdot_request){.trajectory = true}, &u->program, u->messages));
   const qdot_column *columns = NULL;
   if (qdot_model_describe(model)->n_parameters != u->n_params ||
@@ -131,7 +142,7 @@ static qdot_status build(qd_fmu *u) {
 
 // Until the first step, the run starts again, so that start values follow and a tick at 0 sees the inputs.
 static qdot_status start_again(qd_fmu *u) {
-  if (!u->sim) QD_TRY(build(u));
+  if (!u->sim || !qd_model_keeps_layout(u->model, changes_from(u, u->model))) QD_TRY(build(u));
   for (int i = 0; i < u->n_params; i++)
     if (is_settable(u, i) && !param_of(u, i)->structural)
       QD_TRY(qdot_sim_set(u->sim, i, u->values[i], u->messages));
