@@ -57,14 +57,6 @@ static json_t *describe_input(const qdot_input *input, const qd_input *declared,
                    input->structural, "place", where);
 }
 
-// The model's own bookkeeping, which no text or setting gives: a rotation's turn, and hidden states.
-static bool is_internal(const qd_model *model, int input) {
-  int coord = input - model->params.count, state = coord - 2 * model->coords.count;
-  for (int k = 0; k < model->attitudes.count; k++)
-    if (coord >= model->attitudes.at[k].coord && coord < model->attitudes.at[k].coord + 3) return true;
-  return state >= 0 && model->states.at[state].is_hidden;
-}
-
 static qdot_status describe_model(job *j) {
   const qdot_model_info *info = qdot_model_describe(j->model);
   const qd_model *built = qd_model_build_at_rest(j->arena, j->model, NULL, j->messages);
@@ -72,7 +64,7 @@ static qdot_status describe_model(job *j) {
   const qd_input_place *places = qd_input_places(j->arena, built, info);
   json_t *inputs = json_array(), *parts = json_array(), *outputs = json_array();
   for (int i = 0; i < info->n_inputs; i++)
-    if (!is_internal(built, i))
+    if (!qd_model_input(built, i)->is_internal)
       inputs = qd_json_append(inputs, describe_input(&info->inputs[i], qd_model_input(built, i), &places[i]));
   for (const qdot_part *part = info->parts; part < info->parts + info->n_parts; part++)
     parts = qd_json_append(

@@ -318,15 +318,9 @@ qdot_status qdot_sim_read(qdot_sim *sim, double *row, qdot_messages *messages) {
   return QDOT_OK;
 }
 
-// A rotation's turn counts from a base that moves, and a hidden state from the start.
-static bool is_hidden(const qd_model *model, int input) {
-  int index = input - model->params.count, state = index - 2 * model->coords.count;
-  return qd_attitude_of(model, index) ||
-         (state >= qd_model_n_written_states(model) && state < model->states.count);
-}
-
 qdot_status qdot_sim_change(qdot_sim *sim, int input, double value, qdot_messages *messages) {
-  if (is_hidden(sim->model, input)) {
+  QD_TRY(check_input(sim, input, value, messages));
+  if (qd_model_input(sim->model, input)->is_internal) {
     qd_error(messages, QD_NOWHERE, "`%s` cannot be changed by itself",
              qd_model_input(sim->model, input)->name);
     qd_hint(messages, "an event can assign a whole rotation, and a param can give a cord's length");
