@@ -73,6 +73,18 @@ static void a_rolling_disc_is_gripped_at_its_rim(void **state) {
   json_decref(report);
 }
 
+// Its foot is at (2 cos a, 0), and the friction there balances the wall's m g/(2 tan a).
+static void friction_in_coordinates_acts_where_its_contact_is(void **state) {
+  (void)state;
+  json_t *report = report_of("coord x = 0.6, y = 0.8, a = acos(0.6)\ngravity (0, -10)\n"
+                             "body: mass = 1, inertia = 1/3, at = (x, y), angle = -a\n"
+                             "contact: gap = x - cos(a)\n"
+                             "contact: gap = y - sin(a), slip = (x + cos(a))', mu = 1\n");
+  assert_force(report, 0, "friction", "vector", -3.75, 0, 0);
+  assert_force(report, 0, "friction", "at", 1.2, 0, 0);
+  json_decref(report);
+}
+
 // Released level, a uniform rod leaves a quarter of its weight on the hinge.
 static void a_hinge_holds_a_rod_at_its_end(void **state) {
   (void)state;
@@ -199,6 +211,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_shared_coordinate_is_a_cord),
       cmocka_unit_test(a_rolling_disc_is_gripped_at_its_rim),
+      cmocka_unit_test(friction_in_coordinates_acts_where_its_contact_is),
       cmocka_unit_test(a_hinge_holds_a_rod_at_its_end),
       cmocka_unit_test(a_string_pulls_toward_its_pivot_in_space),
       cmocka_unit_test(a_spring_acts_on_both_bodies_however_it_is_written),

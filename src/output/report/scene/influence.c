@@ -319,8 +319,10 @@ static qd_vector offset_of(qd_scene *s, qd_expr rate, int body) {
   qd_influences influences = qd_influences_of_rate(s, rate, -1);
   for (int i = 0; i < influences.count; i++) {
     qd_influence on = influences.at[i];
-    if (on.body == body)
-      return qd_times(s->g, qd_neg(s->g, on.moment), qd_quarter_turn(s->g, qd_reciprocal(s->g, on.force)));
+    if (on.body != body) continue;
+    qd_expr moment =
+        on.at.size > 0 ? qd_moment_about(s->g, s->actors[body].position, on.force, on.at) : on.moment;
+    return qd_times(s->g, qd_neg(s->g, moment), qd_quarter_turn(s->g, qd_reciprocal(s->g, on.force)));
   }
   return QD_ORIGIN;
 }
