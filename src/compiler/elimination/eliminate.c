@@ -376,13 +376,13 @@ qd_linear_solution qd_eliminate(qd_graph *g, const qd_linear_problem *problem) {
   bool with_early_rows = problem->n_rows > SMALL && problem->n > SMALL && net.n_vertices > net.n_unknowns;
   if (with_early_rows) link_parents(&net);
   qd_linear_solution best = solve(&net, true, with_early_rows);
-  if (best.solved && with_early_rows) { // whose pivots depend on the mode
+  if (with_early_rows) { // whose pivots depend on the mode
     qd_linear_problem free_motion = *problem;
     free_motion.n_rows = 0;
     network free_net = linearize(g, scratch, &free_motion);
     qd_linear_solution unheld = solve(&free_net, true, false);
     best.inertia_is_regular = unheld.inertia_is_regular;
-    best.solved = unheld.solved;
+    best.solved &= unheld.solved;
   }
   if (best.solved && problem->n > 1 && problem->n <= SMALL) {
     qd_linear_solution other = solve(&net, false, false);

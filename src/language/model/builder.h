@@ -163,6 +163,7 @@ struct qd_builder {
   qd_changes sampled_with; // in place of the written values
   qd_exprs sampled;        // in the first build
   qd_item *all_pairs;      // the contact between all other pairs
+  qd_map tables_read;      // so that the copies of a statement read their file once
   qd_exprs table_users;    // the expressions in use, if there are tables
 };
 

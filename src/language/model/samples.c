@@ -11,8 +11,8 @@ enum { N_DRAWS = 4 };
 static const double reach = 1e-3;
 
 struct qd_sampler {
-  int n_inputs;
-  double *inputs[N_DRAWS], time[N_DRAWS];
+  int first_state; // among the inputs; only states can be added without moving others
+  QD_LIST(double) inputs[N_DRAWS];
 };
 
 static const double *change_of(const qd_builder *b, int input) {
@@ -22,11 +22,18 @@ static const double *change_of(const qd_builder *b, int input) {
 }
 
 // Each input follows from those before it.
-static double *draw_inputs(qd_builder *b, int draw) {
+static const double *draw_inputs(qd_builder *b, int draw) {
   const qd_model *model = b->model;
-  int count = qd_model_n_inputs(model), n_params = model->params.count;
-  double *values = QD_NEW(b->arena, double, count);
-  for (int i = 0; i < count; i++) {
+  int n_params = model->params.count, first_state = n_params + 2 * model->coords.count;
+  if (!b->sampler || b->sampler->first_state != first_state) {
+    b->sampler = QD_NEW(b->arena, struct qd_sampler, 1);
+    b->sampler->first_state = first_state;
+  }
+  __typeof__(*b->sampler->inputs) *drawn = &b->sampler->inputs[draw];
+  for (int i = drawn->count; i < qd_model_n_inputs(model); i++) {
+    qd_count_effort(b, 1, QD_NOWHERE);
+    QD_PUSH(b->arena, *drawn, 0);
+    double *values = drawn->at;
     const qd_input *input = qd_model_input(model, i);
     uint64_t seed = qd_mix((uint64_t)i + 1);
     double noise = qd_random(&seed, 0.5, 1) * (i % 3 == 0 ? -1 : 1) * (draw == 2 ? -reach : reach);
@@ -44,25 +51,17 @@ static double *draw_inputs(qd_builder *b, int draw) {
     if (i < n_params ? draw == 3 && is_free : draw > 0)
       values[i] += noise * (values[i] != 0 ? fabs(values[i]) : 1);
   }
-  return values;
+  static const double none = 0;
+  return drawn->at ? drawn->at : &none;
 }
 
 void qd_sample(qd_builder *b, const qd_expr *roots, int count, int draw, double *values) {
   const qd_model *model = b->model;
-  struct qd_sampler *s = b->sampler;
-  if (!s || s->n_inputs != qd_model_n_inputs(model)) {
-    s = b->sampler = QD_NEW(b->arena, struct qd_sampler, 1);
-    s->n_inputs = qd_model_n_inputs(model);
-  }
-  if (!s->inputs[draw]) {
-    qd_count_effort(b, s->n_inputs, QD_NOWHERE);
-    s->inputs[draw] = draw_inputs(b, draw);
-    s->time[draw] = draw * reach;
-  }
+  const double *inputs = draw_inputs(b, draw), time = draw * reach;
   for (int i = 0; i < count && b->loading; i++) QD_PUSH(b->arena, b->sampled, roots[i]);
-  const double *coords = s->inputs[draw] + model->params.count;
-  qd_point point = {.of = {[QD_TIME] = &s->time[draw],
-                           [QD_PARAM] = s->inputs[draw],
+  const double *coords = inputs + model->params.count;
+  qd_point point = {.of = {[QD_TIME] = &time,
+                           [QD_PARAM] = inputs,
                            [QD_COORD] = coords,
                            [QD_STATE] = coords + 2 * (size_t)model->coords.count}};
   qd_evaluate(b->graph, roots, count, &point, values);

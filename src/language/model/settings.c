@@ -65,7 +65,10 @@ bool qd_apply_settings(qd_builder *b, const qd_item *item, const char *whole, in
 static void report_unused(qd_builder *b, const qd_pair *pair) {
   const qd_item *item = qd_find_item(b, qd_copy(b->arena, pair->key, strcspn(pair->key, "'")));
   if (item) {
-    if (qd_complain(b->problems, pair->key_span, "`%s` cannot be set", pair->key))
+    if (!qd_complain(b->problems, pair->key_span, "`%s` cannot be set", pair->key)) return;
+    if (item->rules == &qd_table_rules)
+      qd_suggest(b->problems, "only a table outside loops and components can be given another file");
+    else
       qd_suggest(b->problems, "a setting replaces a param or a start value, and `%s` is the %s on line %d",
                  item->name, qd_words[item->statement->word], item->statement->line);
     return;

@@ -86,6 +86,13 @@ bool qd_declares_table(const qd_tree *tree, const char *name) {
   return false;
 }
 
+// What a loop or a component may vary between the copies of one statement.
+static const char *key_of(qd_builder *b, const qd_item *item, const qd_table_statement *statement) {
+  return qd_format(b->arena, "%p %a %s\n%s\n%s", (const void *)item->statement, statement->step,
+                   statement->file, statement->x.column ? statement->x.column : "",
+                   statement->y.column ? statement->y.column : "");
+}
+
 static bool load(qd_builder *b, const qd_item *item, qd_table_statement *statement) {
   enum { EFFORT = 5000 }; // of opening a file
   qdot_model *loading = b->loading;
@@ -98,11 +105,20 @@ static bool load(qd_builder *b, const qd_item *item, qd_table_statement *stateme
     statement->file = swap.file;
     statement->model_path = "";
   }
+  const char *key = key_of(b, item, statement);
+  void **read = qd_map_slot(b->arena, &b->tables_read, key, strlen(key));
   qd_loaded_table *data = QD_NEW(loading->arena, qd_loaded_table, 1);
   if (swap.data) {
     *data = *swap.data;
+  } else if (*read) {
+    *data = *(const qd_loaded_table *)*read;
+    qd_table *renamed = QD_NEW(loading->arena, qd_table, 1);
+    *renamed = *data->table;
+    renamed->name = statement->name;
+    data->table = renamed;
   } else if (qd_table_load(loading->arena, statement, data, b->problems->messages)) {
     QD_PUSH(loading->arena, loading->files, data->file);
+    *read = data;
   } else {
     b->problems->n_errors++;
     return false;
