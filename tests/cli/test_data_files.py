@@ -129,7 +129,7 @@ def test_colour_codes_do_not_hide_the_header_of_labview():
     lines = (ROOT / "tests/models/files/labview_mm.lvm").read_text().splitlines()
     Path("data").write_text("".join(f"\x1b[32m{line}\x1b[0m\n" for line in lines))
     Path("table.qdot").write_text('table f: file = "data"\n' + LINE)
-    assert float(qdot("eval table.qdot f(t) --at 0.05").stdout) == pytest.approx(0.09701497)
+    assert float(qdot("eval table.qdot f(t) --at 0.05").stdout) == pytest.approx(0.09701497)  # its row
 
 
 @pytest.mark.parametrize(("rows", "columns", "status"), [(range(40, 99), (0, 1), 0), (range(99), (1,), 1)])

@@ -134,15 +134,15 @@ static qdot_status reports_a_whole_page(const qdot_model *model, double *result,
 #define STIFF SPRING "dissipation 40000*x'^2/2\nsimulate 10"
 
 const job jobs[] = {
-    {"friction", COULOMB, final_x, -0.1},            // each half swing loses 0.3
-    {"contact", BALL, final_x, 0.5},                 //
-    {"constraint", LEVER, final_x, -0.416146836547}, // cos(t)
-    {"stiff", STIFF, final_x, 0.999000502328},       // (1 + k/c^2) exp(-(k/c + k^2/c^3) t)
-    {"sweep", SPRING, last_of_sweep, -0.416146836547},
+    {"friction", COULOMB, final_x, -0.1},              // each half swing loses 0.3
+    {"contact", BALL, final_x, 0.5},                   //
+    {"constraint", LEVER, final_x, -0.416146836547},   // cos(t)
+    {"stiff", STIFF, final_x, 0.999000502328},         // (1 + k/c^2) exp(-(k/c + k^2/c^3) t)
+    {"sweep", SPRING, last_of_sweep, -0.416146836547}, // cos(2)
     {"modes", SPRING, lowest_omega, 2},
     {"linearize", SPRING, linear_stiffness, 4},
     {"fit", SPRING, fitted_stiffness, 2.1 * 2.1},
-    {"solve", SPRING, solved_stiffness, 2.467401100272},
+    {"solve", SPRING, solved_stiffness, 2.467401100272}, // (pi/2)^2
     {"periodic", SPRING "dissipation 3*x'^2/2\nforce: on = x, value = cos(t)", last_of_branch,
      0.2}, // 1/|4 + 3i|
     {"derive", SPRING, derives_the_force, 1},

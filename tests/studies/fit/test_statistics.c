@@ -80,7 +80,7 @@ static void a_straight_line_has_the_textbook_errors(void **state) {
   double slope_error = sqrt(squares / (N - 2) / t_squares);
   assert_close(f->parameters[1].value, slope, 1e-9);
   assert_close(f->parameters[1].standard_error, slope_error, 1e-9);
-  assert_close(f->parameters[1].high, slope + 2.093024 * slope_error, 1e-7);
+  assert_close(f->parameters[1].high, slope + 2.093024 * slope_error, 1e-7); // the tables' t for 19
   assert_close(f->correlations[1], -10 / sqrt(100 + t_squares / N), 1e-8);
   assert_close(f->rms, sqrt(squares / N), 1e-9);
   assert_close(f->aic, N * log(squares / N) + 2 * 3, 1e-8);

@@ -1,4 +1,5 @@
-// Periodic motion and branches of equilibria through the public calls.
+// Periodic motion and branches of equilibria through the public calls. The expected values are those of the
+// model files, which give their sources.
 #include "qdot.h"
 #include "support/check.h"
 
