@@ -119,6 +119,34 @@ def test_a_sampled_servo_sees_its_input_at_the_tick(version):
     assert np.array(rows) == pytest.approx(wanted, abs=1e-7)
 
 
+ROAD = """\
+param SPEED = 0
+param c = 1
+coord z
+particle b: mass = 1, at = z
+damper: stretch = z - r, c = c
+"""
+
+
+def test_an_input_whose_rate_matters_is_warned_of(version):
+    def warnings(text):
+        command = [QDOT, "export", written(text), "-o", "unit.fmu", "--input", "h", "--input", "c"]
+        return subprocess.run(
+            [*command, "--fmi", str(version)], capture_output=True, text=True, check=True
+        ).stderr
+
+    said = warnings(ROAD + "param h = 0\nparam r = 2*h")
+    assert "how fast `h` changes" in said
+    assert "`c`" not in said
+    assert "warning" not in warnings(ROAD + "param h = 0\nparam r = 0\nspring: stretch = z - h, k = 1")
+
+    # As the hint says. Then z'' = 1 - z'.
+    unit = Unit(export(written(ROAD + "coord r\nconstraint: r' = SPEED"), version, "--input", "SPEED"))
+    unit["SPEED"] = 1
+    unit.step(1)
+    assert unit["z'"] == pytest.approx(1 - np.exp(-1))
+
+
 def test_start_values_follow_the_params(version):
     model = EXAMPLES / "belt.qdot"
     result = fmpy.simulate_fmu(

@@ -82,6 +82,46 @@ static bool list_variables(exporter *x) {
   return true;
 }
 
+// Whether the equations hold a time derivative of a shaken param, whose disturbance starts at `u0`.
+static bool uses_rate(qd_graph *g, qd_exprs equations, int u0) {
+  for (int i = 0; i < equations.count; i++) {
+    qd_node node = qd_node_of(g, equations.at[i]);
+    int order = node.op == QD_OP_VAR ? (int)node.index - u0 : 0;
+    if (order >= 1 && order <= 3) return true;
+  }
+  return false;
+}
+
+// An input is constant through each step, so its rate is zero however it is driven.
+static void warn_of_rates(const exporter *x) {
+  QD_LIST(int) inputs = {0};
+  for (int i = 0; i < x->model->params.count; i++)
+    if (x->unit.variables.at[1 + i].role == QD_FMU_INPUT) QD_PUSH(x->arena, inputs, i);
+  if (inputs.count == 0) return;
+  const qd_model *shaken =
+      qd_model_build_for_balance(x->arena, x->loaded, &(qdot_request){0}, inputs.at, inputs.count, NULL);
+  if (!shaken) return;
+  qd_exprs roots = {0};
+  for (int i = 0; i < shaken->terms.count; i++) QD_PUSH(x->arena, roots, shaken->terms.at[i].value);
+  for (int i = 0; i < shaken->rows.count; i++) QD_PUSH(x->arena, roots, shaken->rows.at[i].rate);
+  for (int i = 0; i < shaken->states.count; i++) QD_PUSH(x->arena, roots, shaken->states.at[i].rate);
+  for (int i = 0; i < shaken->forces.count; i++)
+    for (int k = 0; k < shaken->forces.at[i].value.size; k++)
+      QD_PUSH(x->arena, roots, shaken->forces.at[i].value.at[k]);
+  // At t = 0 the disturbance itself is u0, and only its derivatives have the others.
+  qd_set_zero(shaken->graph, roots.at, roots.count, QD_BIT(QD_TIME));
+  qd_exprs equations = qd_walk(shaken->graph, x->arena, roots.at, roots.count, QD_BIT(QD_PARAM));
+  for (int k = 0; k < inputs.count; k++) {
+    if (!uses_rate(shaken->graph, equations, x->model->params.count + 4 * k)) continue;
+    const qd_input *param = &x->model->params.at[inputs.at[k]];
+    qd_warning(x->messages, param->span,
+               "the motion depends on how fast `%s` changes, but an input is constant through each step",
+               param->name);
+    qd_hint(x->messages, "make it a `coord` with `constraint: %s' = SPEED`, and the param SPEED the input",
+            param->name);
+  }
+}
+
 // The file's name without its folder and ending, as an identifier of C.
 static const char *identifier_of(qd_arena *arena, const char *path) {
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *ending = strrchr(name, '.');
@@ -228,6 +268,8 @@ static qdot_status write_unit(void *context) {
   if (!list_variables(x)) return QDOT_BAD_ARGUMENT;
   qdot_status status = try_start(x);
   if (status != QDOT_OK) return status;
+
+  warn_of_rates(x);
 
   add_source_files(x);
   add_table_files(x);
