@@ -68,3 +68,6 @@ void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_
   } while (0)
 
 typedef QD_LIST(int) qd_ints;
+
+// The loop over a list of ints, as pointers.
+#define QD_EACH(i, list) for (const int *i = (list).at; i < (list).at + (list).count; i++)

@@ -74,7 +74,7 @@ static const qd_rotation *rotation_of(qd_builder *b, quaternion q, qd_vector ome
 typedef struct {
   qd_vector u, axis;
   qd_expr base[4];
-  qd_expr is_far; // from the base
+  qd_expr is_far, is_overturned; // from the base
   quaternion q;
   qd_vector omega;
 } chart;
@@ -104,6 +104,9 @@ static void map_chart(qd_builder *b, chart *c, qd_span span) {
   qd_expr reach = qd_add(g, qd_div(g, qd_inner(g, p, p), qd_int(g, (int64_t)LARGEST_TILT * LARGEST_TILT)),
                          qd_div(g, qd_mul(g, s, s), qd_int(g, (int64_t)LARGEST_SPIN * LARGEST_SPIN)));
   c->is_far = qd_binary(g, QD_OP_LESS, QD_ONE, reach);
+  // sigma^2 is 1 at half a turn, which is singular if there is an axis, and infinite at a whole turn.
+  qd_expr most = qd_sub(g, qd_int(g, 9), qd_mul(g, qd_ratio(g, 41, 5), qd_inner(g, n, n)));
+  c->is_overturned = qd_binary(g, QD_OP_LESS, most, square);
 }
 
 void qd_reset_attitude(qd_builder *b, const qd_attitude *attitude, const qd_rotation *rotation,
@@ -206,7 +209,7 @@ bool qd_define_attitude(qd_builder *b, qd_item *item, const qd_rotation *start, 
                         item->index,
                         own->first_axis_state - 4,
                         {c.q.w, c.q.v.at[0], c.q.v.at[1], c.q.v.at[2]},
-                        c.omega});
+                        c.omega, c.is_overturned});
   add_retraction(b, item, &c);
   item->value = (qd_value){.type = QD_ROTATION, .owner = item, .rotation = rotation_of(b, c.q, c.omega)};
   return true;

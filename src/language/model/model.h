@@ -51,6 +51,7 @@ typedef struct {
   int coord, base; // the first of the three, and of the four states of the base's quaternion
   qd_expr quaternion[4];
   qd_vector omega;
+  qd_expr is_overturned; // without that event: they are near their singular position
 } qd_attitude;
 
 // A name for an expression; derivations and reports use it.

@@ -35,8 +35,6 @@
 #include "runtime/simulate/state.h"
 #include "runtime/simulate/transition.h"
 
-#define QD_EACH(i, list) for (const int *i = (list).at; i < (list).at + (list).count; i++)
-
 typedef struct {
   double low, high; // infinite where it is not watched
   double start;     // its value when the mode began, which rounding may have put just outside

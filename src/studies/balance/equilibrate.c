@@ -3,6 +3,7 @@
 #include "core/base/random.h"
 #include "runtime/contact/pivoting.h"
 #include "studies/balance/jumps.h"
+#include "studies/balance/start_values.h"
 
 enum { TRIALS_A_LAW = 4 };
 
@@ -212,5 +213,6 @@ void qd_place_at_random(qd_balance_problem *p, qd_operating_point *op, int attem
     if (k < s->n && p->aim != QD_AIM_HOLD && p->moves[k]) continue;
     op->point[p->free.at[k]] += reach * s->scale[p->free.at[k]] * qd_random(&seed, -1, 1);
   }
-  qd_guess_active_set(p, op, p->aim == QD_AIM_HOLD ? NULL : &seed);
+  qd_follow_sought(p->study, &p->followers, op->point);
+qd_guess_active_set(p, op, p->aim == QD_AIM_HOLD ? NULL : &seed);
 }

@@ -180,12 +180,16 @@ static qd_operating_point representative(const search *h, const qd_cluster *clus
   double *target = qd_point_copy(s, s->work, member.point);
   for (int j = 0; j < s->n; j++)
     target[qd_slot(s, QD_COORD, j)] = is_band ? (low[j] + high[j]) / 2 : s->origin[qd_slot(s, QD_COORD, j)];
+for (int j = 0; j < s->n && !is_band; j++) {
+  double *aim = &target[qd_slot(s, QD_COORD, j)];
+  double middle = (low[j] + high[j]) / 2;
+if (h->wraps[j]) *aim = fmin(fmax(middle + remainder(*aim - middle, 2 * M_PI), low[j]), high[j]);
+}
   for (int k = 0; k < cluster->members.count; k++)
     if (qd_distance(h->problem, cluster->members.at[k].point, target) <
         qd_distance(h->problem, member.point, target))
       member = cluster->members.at[k];
-  qd_operating_point_copy(s, &member, &op);
-  if (is_band && qd_equilibrate_without_friction(h->problem, &op) && lies_within(s, &op, low, high))
+  qd_operating_point_copy(s, &member, &op); if (is_band && qd_equilibrate_without_friction(h->problem, &op) && lies_within(s, &op, low, high))
     return op;
   qd_operating_point_copy(s, &member, &op);
   qd_guess_active_set(h->problem, &op, NULL);

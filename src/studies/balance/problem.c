@@ -94,6 +94,7 @@ static void choose_unknowns(qd_balance_problem *p, const qd_exprs *roots) {
 static void add_followers(qd_balance_problem *p, qd_exprs *roots) {
   qd_arena *work = p->study->work;
   qd_followers followers = qd_find_followers(p->study);
+p->followers = followers.slots;
   for (int k = 0; k < followers.slots.count; k++) QD_PUSH(work, p->free, followers.slots.at[k]);
   for (int k = 0; k < followers.conditions.count; k++) QD_PUSH(work, *roots, followers.conditions.at[k]);
 }

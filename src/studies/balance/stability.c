@@ -16,8 +16,9 @@ typedef struct {
 
   int n_degenerate; // soft directions in which the stiffness does vanish
   qd_sides sides;   // of the last of them
-  bool neutral;
-  bool has_spectrum;
+  int n_shifts; // those of them along which nothing ever changes
+bool neutral;
+ bool has_spectrum;
   qd_spectrum spectrum;
 } assessment;
 
@@ -67,6 +68,24 @@ static qd_matrix free_directions(const assessment *j) {
   return qd_null_space(j->arena, locked, qd_balanced_error);
 }
 
+// Whether any move along a direction, in the scaled coordinates, leaves all the equations as they are.
+static bool is_shift(const assessment *j, const double *direction) {
+  static const double lengths_tried[] = {0.7, -1.9, 23, -61};
+  qd_study *s = j->study;
+  uint64_t seed = 11;
+  for (int k = 0; k < QD_COUNT(lengths_tried); k++) {
+    double *point = qd_point_copy(s, j->arena, j->op->point), *before = QD_NEW(j->arena, double, s->all.count);
+    qd_point_scatter(s, point, 0.5, &seed);
+    qd_function_evaluate(&s->all, point);
+    qd_vec_copy(s->all.count, s->all.values, before);
+    for (int i = 0; i < s->n; i++) point[qd_slot(s, QD_COORD, i)] += lengths_tried[k] * direction[i] * lengths(s)[i];
+    qd_function_evaluate(&s->all, point);
+    for (int i = 0; i < s->first.sliding; i++)
+      if (!(fabs(s->all.values[i] - before[i]) <= qd_same_value * s->all.sizes[i])) return false;
+  }
+  return true;
+}
+
 static void probe_soft_directions(assessment *j) {
   bool at_kink = j->linear->kinked && j->free.rows == 1 && j->linear->states.count == 0;
   qd_matrix soft = at_kink ? j->free : qd_soft_directions(j->study, j->arena, j->linear, qd_soft);
@@ -77,6 +96,7 @@ static void probe_soft_directions(assessment *j) {
         can_hold ? qd_probe_sides(j->problem, j->arena, j->op, qd_row_of(soft, k)) : QD_SIDES_UNKNOWN;
     if (sides == QD_SIDES_LINEAR) continue;
     j->n_degenerate++;
+j->n_shifts += sides == QD_SIDES_FLAT && is_shift(j, qd_row_of(soft, k));
     j->sides = sides;
     j->neutral = j->neutral || sides == QD_SIDES_FLAT;
   }
@@ -195,7 +215,9 @@ static qd_stability_verdict decide(assessment *j) {
   int descents = examine_potential(j);
   const qd_eigenmode *growing = j->linear->kinked ? NULL : growing_mode(j);
   if (growing) return explain_growth(j, growing, descents);
-  if (j->neutral && descents <= 0)
+  if (descents == 0 && j->n_shifts > 0 && j->n_shifts == j->n_degenerate && j->n_shifts < j->free.rows)
+return verdict(QDOT_STABLE, "a strict minimum of the potential, but for a drift that changes no force");
+if (j->neutral && descents <= 0)
     return verdict(QDOT_UNDECIDED, "neutral: the positions next to it balance too");
   if (rolls(s))
     return verdict(QDOT_UNDECIDED,

@@ -6,15 +6,58 @@ static const qd_input *input_of(const qd_study *s, qd_kind kind, int j) {
   return kind == QD_COORD ? &s->model->coords.at[j].position : &s->model->coords.at[j].velocity;
 }
 
-// A given start value in terms of the sought parameters, or QD_NONE if it has none of them.
-static qd_expr definition_of(qd_study *s, const qd_input *input) {
-  if (input->guess || !qd_has(s->graph, input->value, QD_BIT(QD_PARAM))) return QD_NONE;
-  qd_expr value = input->value;
+// A value in terms of the sought parameters, or QD_NONE if it has none of them.
+static qd_expr in_sought(qd_study *s, qd_expr value) {
+  if (s->sought.count == 0 || !qd_has(s->graph, value, QD_BIT(QD_PARAM))) return QD_NONE;
   qd_expand_dependents(s, &value, 1);
   qd_exprs used = qd_walk(s->graph, s->work, &value, 1, QD_BIT(QD_PARAM));
   for (int k = 0; k < s->sought.count; k++)
     if (qd_walk_find(&used, qd_var(s->graph, QD_PARAM, s->sought.at[k])) >= 0) return value;
   return QD_NONE;
+}
+
+static qd_expr definition_of(qd_study *s, const qd_input *input) {
+  return input->guess ? QD_NONE : in_sought(s, input->value);
+}
+
+qd_expr qd_start_position(qd_study *s, int j) {
+  qd_expr definition = definition_of(s, input_of(s, QD_COORD, j));
+  return definition != QD_NONE ? definition : qd_real(s->graph, s->origin[qd_slot(s, QD_COORD, j)]);
+}
+
+qd_ints qd_constant_slots(qd_study *s) {
+  qd_ints slots = {0};
+  for (int k = 0; k < s->n_states; k++)
+    if (s->model->states.at[k].rate == QD_ZERO) QD_PUSH(s->work, slots, qd_slot(s, QD_STATE, k));
+  return slots;
+}
+
+void qd_follow_sought(qd_study *s, const qd_ints *slots, double *point) {
+  if (slots->count == 0) return;
+  qd_arena *scratch = qd_arena_child(s->work);
+  double *params = QD_NEW(scratch, double, s->model->params.count), *y = QD_NEW(scratch, double, 2 * s->n + s->n_states);
+  QD_EACH(param, s->sought) qd_start_set(s->start, *param, point[qd_slot(s, QD_PARAM, *param)]);
+  qd_start_params(s->start, params);
+  qd_start_assemble(s->start, params, y, NULL);
+  QD_EACH(slot, *slots) {
+    int state = *slot - qd_slot(s, QD_STATE, 0);
+    point[*slot] = y[state >= 0 ? 2 * s->n + state : *slot - qd_slot(s, QD_COORD, 0)];
+  }
+  qd_arena_free(scratch);
+}
+
+static void add_follower(qd_study *s, qd_kind kind, int index, qd_expr definition, qd_followers *followers) {
+  if (definition == QD_NONE) return;
+  QD_PUSH(s->work, followers->slots, qd_slot(s, kind, index));
+  QD_PUSH(s->work, followers->conditions, qd_sub(s->graph, qd_var(s->graph, kind, index), definition));
+}
+
+// A cord's length is that of its path, which any other follower may change.
+static qd_expr definition_of_state(qd_study *s, const qd_state *state, bool others_follow) {
+  if (state->rate != QD_ZERO) return QD_NONE;
+  if (state->assembled == QD_NONE) return definition_of(s, &state->start);
+  qd_expr own = in_sought(s, state->assembled);
+  return own == QD_NONE && others_follow ? state->assembled : own;
 }
 
 // The guesses that have no part in the null space of the constraints' Jacobian.
@@ -39,14 +82,12 @@ qd_followers qd_find_followers(qd_study *s) {
   static const qd_kind kinds[] = {QD_COORD, QD_VELOCITY};
   qd_followers followers = {0};
   for (int k = 0; k < (s->moving ? 2 : 1); k++) {
-    for (int j = 0; j < s->n; j++) {
-      qd_expr definition = definition_of(s, input_of(s, kinds[k], j));
-      if (definition == QD_NONE) continue;
-      QD_PUSH(s->work, followers.slots, qd_slot(s, kinds[k], j));
-      QD_PUSH(s->work, followers.conditions, qd_sub(s->graph, qd_var(s->graph, kinds[k], j), definition));
-    }
+    for (int j = 0; j < s->n; j++)
+      add_follower(s, kinds[k], j, definition_of(s, input_of(s, kinds[k], j)), &followers);
     if (followers.slots.count) add_determined_guesses(s, kinds[k], &followers);
   }
+  for (int k = 0; k < s->n_states; k++)
+    add_follower(s, QD_STATE, k, definition_of_state(s, &s->model->states.at[k], followers.slots.count > 0), &followers);
   return followers;
 }
 

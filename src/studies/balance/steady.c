@@ -159,8 +159,20 @@ static qdot_status report_failure(search *h, qd_operating_point *first) {
   return QDOT_NO_SOLUTION;
 }
 
-qdot_status qd_find_steady_motion(qd_balance_problem *p, qd_operating_point *op) {
+// A rotation coordinate turns steadily only about the axis of its start spin, and only if that changes no force.
+static void warn_of_spins(const qd_balance_problem *p) {
   qd_study *s = p->study;
+  for (int i = 0; i < s->model->attitudes.count; i++) {
+    const qd_attitude *a = &s->model->attitudes.at[i];
+    if (memchr(p->moves + a->coord, true, 3) || qd_vec_largest(3, s->origin + qd_slot(s, QD_VELOCITY, a->coord)) == 0) continue;
+    qd_caveat(s, s->model->coords.at[a->coord].position.span,
+      qd_format(s->work, "the spin of '%s' is left out, since its inertia or its forces change as it turns", a->name));
+    qd_hint(s->messages, "for a precession, write the orientation with angles; for an uneven body, use 'qdot periodic --here --period T'");
+  }
+}
+
+qdot_status qd_find_steady_motion(qd_balance_problem *p, qd_operating_point *op) { qd_study *s = p->study;
+warn_of_spins(p);
   qd_operating_point first = qd_operating_point_create(s), trial = qd_operating_point_create(s);
   qd_place_at_start(p, &first);
   search h = {.problem = p,

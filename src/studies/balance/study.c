@@ -4,6 +4,7 @@
 #include "core/base/random.h"
 #include "core/expr/derivative.h"
 #include "core/expr/walk.h"
+#include "studies/balance/start_values.h"
 
 // Linearizations are dense, and the time grows as the cube of their size.
 enum { MAX_UNKNOWNS = 5000 };
@@ -46,7 +47,7 @@ static qd_expr integrate_row(qd_study *s, const qd_row *row) {
   for (int k = 0; k < slopes.count; k++) {
     int j = slopes.at[k].index;
     if (qd_has(g, slopes.at[k].value, varying)) return QD_NONE;
-    qd_expr moved = qd_sub(g, qd_var(g, QD_COORD, j), qd_real(g, s->origin[qd_slot(s, QD_COORD, j)]));
+    qd_expr moved = qd_sub(g, qd_var(g, QD_COORD, j), qd_start_position(s, j));
     position = qd_add(g, position, qd_mul(g, slopes.at[k].value, moved));
   }
   return position;
@@ -207,8 +208,9 @@ void qd_point_scatter(const qd_study *s, double *point, double reach, uint64_t *
   static const qd_kind kinds[] = {QD_COORD, QD_VELOCITY, QD_STATE};
   for (int k = 0; k < QD_COUNT(kinds); k++)
     for (int i = 0; i < s->slots.count[kinds[k]]; i++) {
-      int slot = qd_slot(s, kinds[k], i);
-      point[slot] += s->scale[slot] * qd_random(seed, -reach, reach);
+      if (kinds[k] == QD_STATE && s->model->states.at[i].rate == QD_ZERO) continue;
+int slot = qd_slot(s, kinds[k], i);
+ point[slot] += s->scale[slot] * qd_random(seed, -reach, reach);
     }
 }
 

@@ -79,7 +79,7 @@ static inline int qd_slot(const qd_study *study, qd_kind kind, int index) {
   return study->slots.first[kind] + index;
 }
 double *qd_point_copy(const qd_study *study, qd_arena *arena, const double *point);
-// Moves each coordinate, velocity and state of a point at random, by up to `reach` of its scale.
+// Moves each coordinate, velocity and state that has a rate at random, by up to `reach` of its scale.
 void qd_point_scatter(const qd_study *study, double *point, double reach, uint64_t *seed);
 const qd_part *qd_row_part(const qd_study *study, int row);
 const qd_lapack *qd_study_lapack(qd_study *study); // NULL after an error

@@ -3,10 +3,10 @@
 // both sides of its opening. Friction that does not slide is left out.
 #include "studies/continuation/range.h"
 
-#include "runtime/simulate/sim.h"
 #include "studies/balance/equilibrate.h"
 #include "studies/balance/spectrum.h"
 #include "studies/balance/stability.h"
+#include "studies/balance/start_values.h"
 
 #include <stdlib.h>
 
@@ -22,7 +22,9 @@ typedef struct {
   qd_operating_point op;
   qd_ints slots; // of the unknowns
   int *column;   // [slots of a point]
-  double *sizes, *jacobian;
+  qd_ints constants; // the slots of the states that have no rate
+double *by_parameter; // [slots of a point] its derivative
+double *sizes, *jacobian;
   bool *wraps;
   double *low, *high; // [coordinates] of all the searches
   double progress;
@@ -61,8 +63,23 @@ static void choose_rows(follower *f) {
 
 static void place(follower *f, const qd_station *at) {
   for (int k = 0; k < at->n; k++) f->op.point[f->slots.at[k]] = at->x[k];
-  choose_rows(f);
+qd_follow_sought(f->study, &f->constants, f->op.point);
+ choose_rows(f);
   qd_write_system(f->problem, &f->op, false);
+}
+
+// The constants follow the parameter through the assembly of the start, so their slopes are differences.
+static const double *direction_of_parameter(follower *f, const qd_station *at) {
+  int slot = f->slots.at[at->n - 1];
+  double step = qd_first_offset * fmax(fabs(qd_value_at(at)), qd_first_offset * at->scale[at->n - 1]);
+  double *ahead = f->by_parameter, *behind = f->problem->before.point;
+  ahead[slot] = qd_value_at(at) + step;
+  behind[slot] = qd_value_at(at) - step;
+  qd_follow_sought(f->study, &f->constants, ahead);
+  qd_follow_sought(f->study, &f->constants, behind);
+  QD_EACH(own, f->constants) ahead[*own] = (ahead[*own] - behind[*own]) / (2 * step);
+  ahead[slot] = 1;
+  return ahead;
 }
 
 static void judge_row(qd_station *at, int row, double size, const double *slopes, bool with_jacobian) {
@@ -88,7 +105,8 @@ static bool evaluate(void *context, qd_station *at, bool with_jacobian) {
   QD_EACH(root, p->equations) at->residual[*root] = p->f.values[*root];
   qd_vec_copy(p->f.count, p->f.sizes, f->sizes);
   for (int k = 0; k < at->n; k++) {
-    qd_function_partial(&p->f, f->slots.at[k]);
+    if (k + 1 < at->n) qd_function_partial(&p->f, f->slots.at[k]);
+else qd_function_along(&p->f, direction_of_parameter(f, at));
     QD_EACH(root, p->equations) QD_ROW(f->jacobian, *root, at->n)[k] = p->f.values[*root];
   }
   if (with_jacobian) qd_vec_zero(at->rows * at->n, at->jacobian);
@@ -296,6 +314,8 @@ static void prepare(follower *f) {
   f->column = QD_NEW(s->work, int, s->slots.size);
   for (int k = 0; k < f->slots.count; k++) f->column[f->slots.at[k]] = k;
   f->op = qd_operating_point_create(s);
+f->constants = qd_constant_slots(s);
+f->by_parameter = QD_NEW(s->work, double, s->slots.size);
   f->sizes = QD_NEW(s->work, double, p->f.count);
   f->jacobian = QD_NEW(s->work, double, (p->f.count + 1) * f->slots.count);
   f->wraps = qd_find_periodic(s);

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
   qd_station *end[2];
+double least; // the least size that the test has had within it
 } bracket;
 
 static double margin_of(const qd_family *family, const qd_station *s, int index) {
@@ -74,6 +75,7 @@ static int close_in(qd_family *family, test t, bracket *b, bool *is_rough) {
     retreat = s ? 0 : retreat + 0.3;
     if (!s) continue;
     double value = apply(family, t, s);
+b->least = fmin(b->least, fabs(value));
     int side = (value > 0) == (f[1] > 0);
     qd_station_free(b->end[side]);
     b->end[side] = s;
@@ -118,7 +120,7 @@ static bool move_to_edge(qd_family *family, bracket *b) {
 }
 
 static bracket open_bracket(qd_family *family, const qd_station *a, const qd_station *b) {
-  return (bracket){{qd_station_copy(family, a), qd_station_copy(family, b)}};
+  return (bracket){{qd_station_copy(family, a), qd_station_copy(family, b)}, INFINITY};
 }
 
 static void free_bracket(bracket b) {
@@ -169,7 +171,8 @@ static void find_crossings(qd_family *family, const qd_station *a, const qd_stat
   bracket ends = open_bracket(family, a, b);
   int near =
       at_corner ? qd_is_tamer(family, a, b) : close_in(family, (test){.kind = TURN}, &ends, &list->is_rough);
-  bool is_smooth = !at_corner && fabs(ends.end[near]->tangent[a->n - 1]) < sqrt(rough) * a->scale[a->n - 1];
+  // At the tip itself any direction is a tangent, so the way there has to show that it is no corner.
+bool is_smooth = !at_corner && fmin(ends.least, fabs(ends.end[near]->tangent[a->n - 1])) < sqrt(rough) * a->scale[a->n - 1];
   add(family, list, ends.end[near], is_smooth ? QDOT_BRANCH : QDOT_FOLD);
   free_bracket(ends);
 }

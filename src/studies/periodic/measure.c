@@ -109,13 +109,31 @@ static bool find_start(lap *l, bool *is_at_section) {
   return qd_begin_at_node(s, l->at, 0) && travel(l, INFINITY, 0, false, is_at_section);
 }
 
-static void write_start(const lap *l, const double *y, double *start) {
+// The start has the columns of a trajectory, after its t.
+static int place_in_start(const qd_shooter *s, qd_kind kind, int index) { return qd_trajectory_column(s->model, kind, index) - 1; }
+static int size_of_start(const qd_shooter *s) { return place_in_start(s, QD_STATE, qd_model_n_written_states(s->model)); }
+
+static void write_start(const lap *l, const double *state, double *start) {
   const qd_shooter *s = l->s;
-  int n = s->program->n, count = 2 * n + qd_model_n_written_states(s->model);
-  for (int i = 0; i < count; i++)
-    start[i >= 2 * n ? i
-          : i < n    ? 2 * i
-                     : 2 * (i - n) + 1] = fabs(y[i]) <= s->options.tolerance * l->size[i] / 100 ? 0 : y[i];
+  const qd_model *model = s->model;
+  int n = s->program->n;
+  double *y = QD_NEW(l->scratch, double, s->n);
+  for (int i = 0; i < s->n; i++) y[i] = fabs(state[i]) <= s->options.tolerance * l->size[i] / 100 ? 0 : state[i];
+  if (l->wanted.state) qd_vec_copy(s->n, y, l->wanted.state);
+  qd_point point = {.of = {[QD_COORD] = y, [QD_VELOCITY] = y + n, [QD_STATE] = y + 2 * (size_t)n}};
+  for (int j = 0; j < n; j++) {
+    const qd_attitude *attitude = qd_attitude_of(model, j);
+    double *own = start + place_in_start(s, QD_COORD, j);
+    if (attitude) {
+      qd_evaluate(model->graph, attitude->quaternion, 4, &point, own);
+      qd_evaluate(model->graph, attitude->omega.at, 3, &point, own + 4);
+      j += 2;
+    } else {
+      own[0] = y[j];
+      own[1] = y[n + j];
+    }
+  }
+  qd_vec_copy(qd_model_n_written_states(model), point.of[QD_STATE], start + place_in_start(s, QD_STATE, 0));
 }
 
 // To the time 0, with what is free or gains as near as it may be to its value at the model's start.
@@ -179,7 +197,7 @@ static qdot_orbit *describe(const qd_shooter *s, const qd_station *at) {
 }
 
 qdot_orbit *qd_orbit_measure(qd_shooter *s, const qd_station *at, qd_measurement wanted) {
-  int n_columns = s->model->columns.count, n_start = 2 * s->program->n + qd_model_n_written_states(s->model);
+  int n_columns = s->model->columns.count, n_start = size_of_start(s);
   lap l = {s,
            at,
            qd_orbit_of(s, at),
@@ -214,13 +232,22 @@ int qd_leading_columns(const qd_shooter *s) {
 }
 
 qdot_variables qd_start_variables(const qd_shooter *s) {
-  int n = s->program->n, count = 2 * n + qd_model_n_written_states(s->model);
-  const char **names = QD_NEW(s->arena, const char *, count), **units = QD_NEW(s->arena, const char *, count);
-  for (int k = 0; k < count; k++) {
-    const qd_input *input =
-        qd_model_input(s->model, s->model->params.count + (k < 2 * n ? k / 2 + k % 2 * n : k));
-    names[k] = input->name;
-    units[k] = input->unit;
+  const qd_model *model = s->model;
+  const char **names = QD_NEW(s->arena, const char *, size_of_start(s)), **units = QD_NEW(s->arena, const char *, size_of_start(s));
+  int count = 0;
+  for (int j = 0; j < model->coords.count; j++) {
+    const qd_attitude *attitude = qd_attitude_of(model, j);
+    const qd_coord *coord = &model->coords.at[j];
+    for (int k = 0; k < (!attitude ? 1 : attitude->coord == j ? 4 : 0); k++) {
+      names[count] = attitude ? qd_format(s->arena, "%s.%c", attitude->name, "wxyz"[k]) : coord->position.name;
+      units[count++] = attitude ? "" : coord->position.unit;
+    }
+    names[count] = coord->velocity.name;
+    units[count++] = coord->velocity.unit;
+  }
+  for (int k = 0; k < qd_model_n_written_states(model); k++) {
+    names[count] = model->states.at[k].start.name;
+    units[count++] = model->states.at[k].start.unit;
   }
   return (qdot_variables){count, names, units};
 }

@@ -55,11 +55,11 @@ static bool is_same(void *shooter, const qd_station *a, const qd_station *b) {
     is &= cabs(a->values[k] - b->values[k]) <= sqrt(same) * fmax(cabs(a->values[0]), 1);
   if (!is || !s->is_driven) return is;
   qd_floor_sizes(s, qd_orbit_of(s, a).size, qd_shared_rounding, size);
-  const qdot_orbit *x = qd_orbit_measure(s, a, (qd_measurement){0}),
-                   *y = qd_orbit_measure(s, b, (qd_measurement){0});
   int n = s->program->n;
   double *change = QD_NEW(s->arena, double, s->n), *shift = QD_NEW(s->arena, double, s->n);
-  for (int k = 0; k < 2 * n; k++) change[k / 2 + k % 2 * n] = x->start[k] - y->start[k];
+  qd_orbit_measure(s, a, (qd_measurement){.state = change});
+  qd_orbit_measure(s, b, (qd_measurement){.state = shift});
+  for (int i = 0; i < s->n; i++) change[i] = i < 2 * n ? change[i] - shift[i] : 0;
   is = qd_shifts_explain(s->shifts, 0, change, size, shift);
   for (int i = 0; i < 2 * n; i++) is &= fabs(change[i] - shift[i]) <= same * size[i];
   return is;
@@ -199,7 +199,7 @@ static qdot_status find(void *context) {
   *result = (qdot_periodic){qd_start_variables(s),
                             width - leading,
                             s->program->columns + leading,
-                            measure_whole(s, first, (qd_measurement){true, n_samples, samples}),
+                            measure_whole(s, first, (qd_measurement){.n_samples = n_samples, .samples = samples}),
                             n_samples,
                             width,
                             s->program->columns,

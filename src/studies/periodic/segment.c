@@ -86,12 +86,22 @@ static bool was_brisk(const qd_shooter *s, double before) {
   return false;
 }
 
+static void report_end(const qd_shooter *s) {
+  for (int e = 0; e < s->model->events.count; e++) {
+    const qd_part *part = &s->model->parts.at[s->model->events.at[e].part];
+    if (part->kind != QD_PART_ATTITUDE || qd_solver_variables(s->sim->solver, QD_FIRED)[e] == 0) continue;
+    qd_error(s->trouble, QD_NOWHERE, "`%s` turns over at %s, and may go round only about the axis of its start spin", part->label, qd_when(s->sim).text);
+    return;
+  }
+  qd_error(s->trouble, QD_NOWHERE, "a `stop` event ends the run at %s", qd_when(s->sim).text);
+}
+
 bool qd_segment_step(qd_shooter *s, double t) {
   qdot_sim *sim = s->sim;
   double before = qd_now(sim);
   qd_sim_take_mark(sim);
   if (sim->run->has_ended)
-    qd_error(s->trouble, QD_NOWHERE, "a `stop` event ends the run at %s", qd_when(sim).text);
+    report_end(s);
   else if (++s->seen.steps > s->most_steps)
     qd_error(s->trouble, QD_NOWHERE, "one period takes more than %lld steps", (long long)s->most_steps);
   if (sim->run->has_ended || s->seen.steps > s->most_steps || !qd_goes_well(s, qd_sim_approach(sim, t)))

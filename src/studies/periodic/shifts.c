@@ -95,6 +95,19 @@ static void lay_out(qd_shifts *s) {
                      : slots->first[QD_INTEGRAL] + program->integrals.at[i - program->first_integral];
 }
 
+// A state that nothing changes, such as the length of a cord.
+static bool is_constant(const qdot_program *program, int variable) {
+  const qd_model *model = program->model;
+  int index = variable - 2 * program->n;
+  if (index < 0 || variable >= program->first_integral || model->states.at[index].rate != QD_ZERO)
+    return false;
+  qd_expr state = qd_var(model->graph, QD_STATE, index);
+  for (int e = 0; e < model->events.count; e++)
+    for (int k = 0; k < model->events.at[e].assignments.count; k++)
+      if (model->events.at[e].assignments.at[k].target == state) return false;
+  return true;
+}
+
 // The first point is the given state, at which no large term can hide a small one. Accelerations and forces
 // are left out of the second too.
 static void scatter(qd_shifts *s, const double *y) {
@@ -103,7 +116,7 @@ static void scatter(qd_shifts *s, const double *y) {
     double *point = QD_ROW(s->points, k, s->slots.size);
     for (int slot = 0; slot < s->slots.size && k > 1; slot++) point[slot] = qd_random(&seed, 0.5, 1.5);
     for (int i = 0; i < s->n; i++)
-      point[s->slot[i]] = y[i] + (k == 0 ? 0 : qd_random(&seed, -1, 1) * (y[i] != 0 ? y[i] : 1));
+      point[s->slot[i]] = y[i] + (k == 0 || is_constant(s->program, i) ? 0 : qd_random(&seed, -1, 1) * (y[i] != 0 ? y[i] : 1));
     point[s->slots.first[QD_TIME]] = qd_random(&seed, 0, 1);
   }
 }
@@ -238,19 +251,6 @@ void qd_shifts_set_params(qd_shifts *s, const double *params) {
     qd_vec_copy(s->slots.count[QD_PARAM], params,
                 QD_ROW(s->points, k, s->slots.size) + s->slots.first[QD_PARAM]);
   if (s->is_oblique) find_directions(s);
-}
-
-// A state that nothing changes, such as the length of a cord.
-static bool is_constant(const qdot_program *program, int variable) {
-  const qd_model *model = program->model;
-  int index = variable - 2 * program->n;
-  if (index < 0 || variable >= program->first_integral || model->states.at[index].rate != QD_ZERO)
-    return false;
-  qd_expr state = qd_var(model->graph, QD_STATE, index);
-  for (int e = 0; e < model->events.count; e++)
-    for (int k = 0; k < model->events.at[e].assignments.count; k++)
-      if (model->events.at[e].assignments.at[k].target == state) return false;
-  return true;
 }
 
 qd_shifts *qd_shifts_create(qd_arena *arena, const qdot_program *program, const qd_equations *equations,

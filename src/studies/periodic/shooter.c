@@ -69,19 +69,29 @@ static qdot_status check_model(const qd_shooter *s, const qd_model *model) {
     return refuse(s, QD_NOWHERE,
                   "a periodic motion needs every switch located, so it cannot be found with time steps",
                   NULL);
-  if (model->attitudes.count > 0) {
-    refuse(s, model->coords.at[model->attitudes.at[0].coord].position.span,
-           "a periodic motion cannot be found for a rotation coordinate",
-           "write the orientation with angles, as in rotz(a)*rotx(b)*rotz(c); --rows-at and lyapunov() do "
-           "take one");
-    return QDOT_BAD_MODEL;
-  }
   int count = 2 * model->coords.count + model->states.count;
   if (count <= MOST_VARIABLES) return QDOT_OK;
   qd_error(s->messages, QD_NOWHERE,
            "periodic motion is limited to %d coordinates, velocities and states; this model has %d",
            MOST_VARIABLES, count);
   return QDOT_BAD_MODEL;
+}
+
+// The state repeats only if each rotation keeps its base. The event that would move it ends the run instead.
+static qdot_status hold_bases(const qd_shooter *s, qd_model *model) {
+  for (qd_event *event = model->events.at; event != model->events.at + model->events.count; event++)
+    for (int k = 0; k < event->assignments.count; k++) {
+      qd_node target = qd_node_of(model->graph, event->assignments.at[k].target);
+      const qd_attitude *attitude = target.kind == QD_COORD ? qd_attitude_of(model, (int)target.index) : NULL;
+      if (!attitude) continue;
+      if (!event->is_hidden) {
+        refuse(s, model->parts.at[event->part].span, "a periodic motion cannot be found where an event assigns a rotation coordinate",
+               "write the orientation with angles, as in rotz(a)*rotx(b)*rotz(c)");
+        return QDOT_BAD_MODEL;
+      }
+      *event = (qd_event){event->part, attitude->is_overturned, .stops = true};
+    }
+  return QDOT_OK;
 }
 
 // The followed parameter, and those that it defines.
@@ -213,6 +223,7 @@ qdot_status qd_shooter_open(qd_shooter *s, const qdot_model *loaded) {
       qd_model_build_periodic(s->arena, loaded, &request, options->period, options->section, s->messages);
   if (!model) return QDOT_BAD_MODEL;
   QD_TRY(check_model(s, model));
+QD_TRY(hold_bases(s, model));
   model->solver.method = QDOT_METHOD_EVENTS;
   qd_equations *equations = qd_equations_form(model, s->messages);
   qdot_program *program = equations ? qd_program_compile(equations, false, s->messages) : NULL;
