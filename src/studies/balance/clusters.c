@@ -51,6 +51,18 @@ static const double *nearest_member(const clustering *c, const qd_cluster *clust
   return nearest;
 }
 
+// Whether a point lies in the box that two others span.
+static bool lies_between(const clustering *c, const double *point, const double *a, const double *b) {
+  const qd_study *s = c->study;
+  for (int j = 0; j < s->n; j++) {
+    int slot = qd_slot(s, QD_COORD, j);
+    double own = point[slot] + turns_toward(c, j, point, a), end = b[slot] + turns_toward(c, j, b, a);
+    double slack = qd_same_flat_root * s->scale[slot] + (1 - qd_between) * fabs(end - a[slot]);
+    if (own < fmin(a[slot], end) - slack || own > fmax(a[slot], end) + slack) return false;
+  }
+  return fmax(apart(c, point, a), apart(c, point, b)) < apart(c, a, b);
+}
+
 // A long way is not tried where another cluster lies between, since it could step over the gaps.
 static bool links(clustering *c, int index, const double *point) {
   const qd_cluster *cluster = &c->clusters.at[index];
@@ -61,7 +73,7 @@ static bool links(clustering *c, int index, const double *point) {
   for (int k = 0; k < c->clusters.count && length > qd_same_flat_root; k++) {
     const double *other = c->clusters.at[k].nearest;
     if (k != index && other && c->clusters.at[k].spreads &&
-        fmax(apart(c, other, member), apart(c, other, point)) < length)
+        lies_between(c, other, member, point))
       return false;
   }
   return connected(c, member, point, 0);

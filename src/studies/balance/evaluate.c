@@ -2,6 +2,7 @@
 #include "studies/balance/evaluate.h"
 
 #include "core/expr/walk.h"
+#include "studies/balance/attitudes.h"
 #include "studies/balance/spectrum.h"
 
 struct qdot_balance {
@@ -183,12 +184,35 @@ qdot_notes qdot_balance_notes(const qdot_balance *balance) { return qd_notes_of(
 
 typedef QD_LIST(const char *) settings;
 
+// "R=rotation((x, y, z), angle)", for a rotation that is at its base.
+static const char *rotation_setting(qd_study *s, const qd_attitude *attitude, const double *point) {
+  const double *q = point + qd_slot(s, QD_STATE, attitude->base), sine = qd_vec_norm(3, q + 1);
+  return qd_format(s->arena, "%s=rotation((%.17g, %.17g, %.17g), %.17g)", attitude->name, sine > 0 ? q[1] : 1, q[2], q[3], 2 * atan2(sine, q[0]));
+}
+
 static void add_settings(qd_study *s, qd_kind kind, const qd_operating_point *op, settings *list) {
   qdot_variables variables = qd_variables_of(s, kind);
   for (int i = 0; i < variables.count; i++) {
-    char digits[QDOT_NUMBER_SIZE];
-    qdot_number_format(op->point[qd_slot(s, kind, i)], digits);
-    QD_PUSH(s->arena, *list, qd_format(s->arena, "%s=%s", variables.names[i], digits));
+    const qd_attitude *attitude = kind == QD_COORD ? qd_attitude_of(s->model, i) : NULL;
+    if (!attitude)
+      QD_PUSH(s->arena, *list, qd_format(s->arena, "%s=%.17g", variables.names[i], op->point[qd_slot(s, kind, i)]));
+    else if (attitude->coord == i)
+      QD_PUSH(s->arena, *list, rotation_setting(s, attitude, op->point));
+  }
+}
+
+// No setting reaches the length that a cord takes from its start.
+static void warn_of_slack(qd_study *s, const qd_operating_point *op) {
+  qd_function_evaluate(&s->all, op->point);
+  for (int i = 0; i < s->model->strands.count; i++) {
+    int row = s->model->strands.at[i].row;
+    if (s->all.values[s->first.position + row] <= qd_same_value * s->travel[row]) continue;
+    qd_exprs used = qd_walk(s->graph, s->work, &s->model->rows.at[row].position, 1, QD_BIT(QD_STATE));
+    for (int k = 0; k < s->n_states; k++) {
+      if (s->model->states.at[k].assembled == QD_NONE || qd_walk_find(&used, qd_var(s->graph, QD_STATE, k)) < 0) continue;
+      qd_warning(s->messages, qd_row_part(s, row)->span, "'%s' is slack at the equilibrium, and is laid out afresh there", qd_row_part(s, row)->label);
+      qd_hint(s->messages, "without a `length` it then starts taut, and so is shorter than in the model");
+    }
   }
 }
 
@@ -199,7 +223,8 @@ static qdot_status come_to_rest(qd_study *s, qd_operating_point *op) {
   if (status != QDOT_OK) return status;
   if (qd_events_act(s)) qd_warn_of_events(s);
   qd_warn_if_unstable(problem, op);
-  return QDOT_OK;
+qd_move_bases(s, op->point);
+ return QDOT_OK;
 }
 
 static qdot_status read_rest(void *context) {
@@ -224,7 +249,8 @@ static qdot_status write_settings(qd_study *s, const void *question, void **resu
   qd_operating_point op;
   qdot_status status = come_to_rest(s, &op);
   if (status != QDOT_OK) return status;
-  settings *list = *result = qd_result_create(s, sizeof *list);
+  warn_of_slack(s, &op);
+settings *list = *result = qd_result_create(s, sizeof *list);
   add_settings(s, QD_COORD, &op, list);
   add_settings(s, QD_STATE, &op, list);
   return QDOT_OK;

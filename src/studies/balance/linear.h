@@ -31,8 +31,6 @@ typedef struct {
 qd_linearized *qd_linearize_at(qd_study *study, qd_arena *arena, const qd_operating_point *op,
                                qdot_messages *messages);
 
-// Restates it for small turns of each rotation coordinate about the axes that it maps into.
-void qd_use_small_turns(qd_study *study, const qd_operating_point *op, qd_linearized *linear);
 
 // Units of time, of each equation and of each unknown in which the entries are about 1.
 typedef struct {

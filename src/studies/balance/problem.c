@@ -2,6 +2,7 @@
 
 #include "core/expr/derivative.h"
 #include "core/expr/walk.h"
+#include "studies/balance/attitudes.h"
 #include "studies/balance/jumps.h"
 #include "studies/balance/limits.h"
 #include "studies/balance/start_values.h"
@@ -168,7 +169,8 @@ static qd_balance_problem *create(qd_study *s, qd_aim aim, qd_expr surface) {
   }
   p->first_condition = roots.count;
   if (!choose_motion(p, &roots)) return NULL;
-  if (aim != QD_AIM_MOMENT) put_at_rest(p, &roots);
+  if (!p->keeps_velocities) qd_forget_spins(s, p->moves);
+if (aim != QD_AIM_MOMENT) put_at_rest(p, &roots);
   bool moving = p->keeps_velocities || memchr(p->moves, true, (size_t)s->n);
   if (aim != QD_AIM_STEADY && !moving && !p->frozen) p->frozen = depends_on_time(s, &roots);
   if (surface != QD_NONE) {

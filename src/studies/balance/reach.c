@@ -1,6 +1,6 @@
 #include "studies/balance/reach.h"
 
-#include "studies/balance/linear.h"
+#include "studies/balance/attitudes.h"
 #include "studies/balance/spread.h"
 #include "studies/balance/stability.h"
 

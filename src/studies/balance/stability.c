@@ -96,7 +96,7 @@ static void probe_soft_directions(assessment *j) {
         can_hold ? qd_probe_sides(j->problem, j->arena, j->op, qd_row_of(soft, k)) : QD_SIDES_UNKNOWN;
     if (sides == QD_SIDES_LINEAR) continue;
     j->n_degenerate++;
-j->n_shifts += sides == QD_SIDES_FLAT && is_shift(j, qd_row_of(soft, k));
+j->n_shifts += !rolls(j->study) && is_shift(j, qd_row_of(soft, k));
     j->sides = sides;
     j->neutral = j->neutral || sides == QD_SIDES_FLAT;
   }

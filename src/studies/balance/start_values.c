@@ -1,6 +1,7 @@
 #include "studies/balance/start_values.h"
 
 #include "core/expr/walk.h"
+#include "studies/balance/attitudes.h"
 
 static const qd_input *input_of(const qd_study *s, qd_kind kind, int j) {
   return kind == QD_COORD ? &s->model->coords.at[j].position : &s->model->coords.at[j].velocity;
@@ -28,7 +29,7 @@ qd_expr qd_start_position(qd_study *s, int j) {
 qd_ints qd_constant_slots(qd_study *s) {
   qd_ints slots = {0};
   for (int k = 0; k < s->n_states; k++)
-    if (s->model->states.at[k].rate == QD_ZERO) QD_PUSH(s->work, slots, qd_slot(s, QD_STATE, k));
+    if (s->model->states.at[k].rate == QD_ZERO && !qd_is_spin_axis(s->model, k)) QD_PUSH(s->work, slots, qd_slot(s, QD_STATE, k));
   return slots;
 }
 

@@ -1,5 +1,6 @@
 // The steady motion that the start leads to. Steady motions are solved for from many places, and those that
 // are unstable are dropped. Only if several remain is the model run, just far enough to tell them apart.
+#include "studies/balance/attitudes.h"
 #include "studies/balance/equilibrate.h"
 #include "studies/balance/spectrum.h"
 
@@ -73,7 +74,7 @@ static qdot_sim *start_run(qd_study *s, qd_arena *arena, int *n_columns) {
   for (int j = 0; j < 2 * s->n; j++)
     qdot_sim_set(sim, n_params + j, s->origin[qd_slot(s, QD_COORD, j)], NULL);
   for (int k = 0; k < s->n_states; k++)
-    qdot_sim_set(sim, n_params + 2 * s->n + k, s->origin[qd_slot(s, QD_STATE, k)], NULL);
+if (!qd_is_spin_axis(s->model, k)) qdot_sim_set(sim, n_params + 2 * s->n + k, s->origin[qd_slot(s, QD_STATE, k)], NULL);
   return qdot_sim_start(sim, NULL) == QDOT_OK ? sim : NULL;
 }
 
@@ -89,8 +90,10 @@ static void read_row(const search *h, const double *row, qd_operating_point *op)
   const qd_study *s = h->study;
   qd_place_at_start(h->problem, op);
   for (int j = 0; j < s->n; j++) {
-    if (qd_attitude_of(s->model, j)) continue;
-    const double *at = &row[qd_trajectory_column(s->model, QD_COORD, j)];
+    const qd_attitude *attitude = qd_attitude_of(s->model, j);
+const double *at = &row[qd_trajectory_column(s->model, QD_COORD, j)];
+if (attitude && attitude->coord == j) qd_read_attitude(s, attitude, at, op->point);
+if (attitude) continue;
     double velocity = h->problem->moves[j] ? at[1] : 0;
     op->point[qd_slot(s, QD_COORD, j)] = at[0] - velocity * row[0];
     op->point[qd_slot(s, QD_VELOCITY, j)] = velocity;
@@ -151,6 +154,8 @@ static bool is_the_start(const search *h, const qd_operating_point *op) {
 static qdot_status report_failure(search *h, qd_operating_point *first) {
   if (h->unstable.count == 0) {
     qd_report_unbalanced(h->problem, first, "no steady motion was found");
+if (h->study->model->attitudes.count > 0)
+qd_hint(h->study->messages, "a rotation coordinate can spin steadily only about the axis of its start `.omega`");
   } else {
     qd_error(h->study->messages, QD_NOWHERE,
              "the start leads to no steady motion: all that were found are unstable");
