@@ -31,7 +31,7 @@ static bool may_last(search *h, const qd_operating_point *op) {
   for (int k = 0; k < spectrum.modes.count; k++) {
     double decay = -creal(spectrum.modes.at[k].value);
     grows = grows || qd_grows(&spectrum.modes.at[k]);
-    if (decay > 0) h->slowest = fmin(h->slowest, decay);
+    if (decay > qd_growing * cabs(spectrum.modes.at[spectrum.modes.count - 1].value)) h->slowest = fmin(h->slowest, decay);
   }
   qd_arena_free(scratch);
   if (grows) QD_PUSH(s->work, h->unstable, qd_point_copy(s, s->work, op->point));

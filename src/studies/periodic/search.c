@@ -48,7 +48,7 @@ static qd_station *guess_at(qd_shooter *s, const qd_checkpoint *from, double per
     for (int i = 0; i < s->n; i++) {
       change[i] = s->y[i] - y[i];
       orbit.peak[i] = fmax(s->seen.high[i], -s->seen.low[i]);
-      orbit.swing[i] = s->seen.high[i] - s->seen.low[i];
+      orbit.swing[i] = fmax(s->seen.high[i] - s->seen.low[i] - fabs(change[i]), 0);
     }
     qd_floor_sizes(s, orbit.peak, qd_shared_rounding, size);
     qd_shifts_explain(s->shifts, period, change, size, orbit.gain);
