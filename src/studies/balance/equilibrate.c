@@ -108,7 +108,7 @@ static bool solve_active_set(void *context) {
   qd_balance_problem *p = a->problem;
   qd_operating_point *op = a->op;
   qd_adopt_states(p, op);
-  for (int round = 0; round <= 2 * p->n_laws; round++) {
+  for (int round = 0; round <= 2 * p->n_laws && (p->n_laws == 0 || p->effort <= p->most_effort); round++) {
     qd_operating_point_copy(p->study, op, &p->before);
     if (!solve(p, op, a->target)) {
       if (!qd_close_next_contact(p, op)) return false;

@@ -151,8 +151,11 @@ static qd_operating_points collect(search *h, int divisor) {
   h->starts = 0;
   while (h->starts < FEWEST_STARTS ||
          (h->starts < most / divisor && h->problem->effort < MOST_EFFORT / divisor)) {
-    place_start(h, h->starts++, &op);
-    if (!qd_equilibrate(h->problem, &op, NULL) || !bring_into_range(h, &op)) continue;
+    if (h->starts > 0) h->problem->most_effort = h->problem->effort + MOST_EFFORT / FEWEST_STARTS;
+place_start(h, h->starts++, &op);
+bool is_found = qd_equilibrate(h->problem, &op, NULL);
+h->problem->most_effort = INFINITY;
+ if (!is_found || !bring_into_range(h, &op)) continue;
     QD_PUSH(s->work, ops, op);
     op = qd_operating_point_create(s);
   }

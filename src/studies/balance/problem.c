@@ -159,7 +159,7 @@ static void find_sparsity(qd_balance_problem *p, const qd_exprs *roots) {
 
 static qd_balance_problem *create(qd_study *s, qd_aim aim, qd_expr surface) {
   qd_balance_problem *p = QD_NEW(s->work, qd_balance_problem, 1);
-  *p = (qd_balance_problem){.study = s, .aim = aim, .keeps_velocities = aim == QD_AIM_MOMENT || s->moving};
+  *p = (qd_balance_problem){.study = s, .aim = aim, .keeps_velocities = aim == QD_AIM_MOMENT || s->moving, .most_effort = INFINITY};
   qd_exprs roots = {0};
   for (int i = 0; i < s->first.extra; i++) QD_PUSH(s->work, roots, s->roots.at[i]);
   if (p->keeps_velocities) {

@@ -61,6 +61,7 @@ typedef struct qd_balance_problem {
   double regularization;         // their stiffness, as work over the scales
 
   double cost, effort; // the size of the code, and how much of it has been run
+  double most_effort; // past this, the search for the states of the laws gives up
   bool within_limits;  // the limits of held contacts and friction are equations too
 
   // The system last written.
