@@ -67,6 +67,10 @@ void qd_normalize_rows(qd_matrix a) {
   }
 }
 
+void qd_matrix_drop(qd_matrix a, double least) {
+for (int i = 0; i < a.rows * a.columns; i++) if (fabs(a.at[i]) < least) a.at[i] = 0;
+}
+
 qd_matrix qd_null_space(qd_arena *arena, qd_matrix a, double threshold) {
   qd_arena *scratch = qd_arena_child(arena);
   qd_orthogonal *factors = qd_orthogonal_create(scratch, a.rows, a.columns);

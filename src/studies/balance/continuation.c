@@ -5,6 +5,7 @@
 
 enum { MAX_STEPS = 80, MAX_DESCENDING_STEPS = 600 };
 static const double WEAKEN = 0.6, STIFFEN = 4;
+static const double BEFORE_CONTACTS = 1e3; // the first steps are so much shorter, lest shapes pass through each other
 
 // The derivative along a group of variables, times the coordinates' scales.
 static const double *scaled_slopes(qd_balance_problem *p, const qd_ints *group) {
@@ -75,14 +76,14 @@ bool qd_sink(qd_balance_problem *p, qd_operating_point *op, const double *nudge)
   qd_matrix room = qd_matrix_create(s->work, avoids_saddles ? s->n : 0, s->n);
   qd_guess_active_set(p, op, NULL);
   p->anchor = anchor;
-  p->regularization = STIFFEN * s->energy;
+  double first = p->regularization = STIFFEN * s->energy * (s->model->contacts.count > 0 ? BEFORE_CONTACTS : 1);
   for (int k = 0; k < (avoids_saddles ? MAX_DESCENDING_STEPS : MAX_STEPS); k++) {
     if (p->regularization <= qd_weakest_spring * s->energy ||
         p->regularization >= qd_stiffest_spring * s->energy)
       break;
     qd_operating_point_copy(s, op, &last);
     qd_vec_copy(s->slots.size, op->point, anchor);
-    if (nudge) qd_vec_add(s->slots.size, STIFFEN * s->energy / p->regularization, nudge, anchor);
+    if (nudge) qd_vec_add(s->slots.size, first / p->regularization, nudge, anchor);
     bool moved = qd_equilibrate(p, op, NULL) && (!avoids_saddles || curves_upward(p, op, room));
     if (moved) nudge = NULL;
     if (!moved) qd_operating_point_copy(s, &last, op);

@@ -87,8 +87,8 @@ static void look_further(search *h) {
   if (qd_find_admissible_forces(p, &h->trial)) offer(h);
   if (is_at_start(h) || p->aim == QD_AIM_MOMENT) return;
   int restarts = qd_affordable_solves(p, h->found ? RESTARTS : 4 * RESTARTS);
-  bool is_doubtful =
-      !h->found || (restarts < RESTARTS && p->study->n_rows > p->study->model->frictions.count);
+  // Newton's method would as soon stand a falling box on its corner.
+bool is_doubtful = !h->found || p->study->model->contacts.count > 0 || (restarts < RESTARTS && p->study->n_rows > p->study->model->frictions.count);
   qd_place_at_start(p, &h->trial);
   if (h->wants_stable)
     descend(h);

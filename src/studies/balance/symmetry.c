@@ -52,8 +52,7 @@ static qd_matrix free_directions(qd_study *s, qd_matrix a) {
   qd_matrix_scale(a, NULL, unit);
   qd_normalize_rows(a);
   qd_matrix basis = qd_null_space(s->work, a, qd_same_value);
-  for (int i = 0; i < basis.rows * basis.columns; i++)
-    if (fabs(basis.at[i]) < qd_same_value) basis.at[i] = 0;
+  qd_matrix_drop(basis, qd_same_value);
   qd_matrix_scale(basis, NULL, unit);
   return basis;
 }
