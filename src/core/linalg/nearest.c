@@ -160,11 +160,11 @@ static bool plan_slide(qd_roots *r, const qd_nonlinear_system *s, const double *
     return plan_sparse_slide(r, s, x);
   int count = find_tangents(r, s);
   if (count == 0) return true;
-  find_curvature(r, s, x, count);
   double *amounts = r->newton;
   for (int k = 0; k < count; k++) amounts[k] = -qd_vec_dot(n, r->offset, QD_ROW(r->tangents, k, n));
-  bool convex = qd_cholesky_factor(count, r->curvature, LEAST_CURVATURE);
-  if (convex) qd_cholesky_solve(count, r->curvature, amounts);
+  if (!s->is_linear) find_curvature(r, s, x, count);
+  bool convex = s->is_linear || qd_cholesky_factor(count, r->curvature, LEAST_CURVATURE);
+  if (convex && !s->is_linear) qd_cholesky_solve(count, r->curvature, amounts);
   for (int k = 0; k < count; k++) qd_vec_add(n, amounts[k], QD_ROW(r->tangents, k, n), r->advance);
   return convex;
 }
@@ -192,6 +192,7 @@ static bool slide(qd_roots *r, const qd_nonlinear_system *s, double *x) {
     double length = scaled_length(s, s->measured, r->advance);
     if (length < 2 * DBL_EPSILON || (length < 1e-9 && length > previous / 2)) return convex;
     if (!take_slide(r, s, x, length)) return false;
+if (s->is_linear && k > 0) return true; // the second step has refined the first
     previous = length;
   }
   return false;

@@ -36,20 +36,21 @@ static void set_contact(qd_balance_problem *p, qd_operating_point *op, int index
   set_friction(p->study, op, contact->friction, closed ? rubbing : QD_ROW_IDLE);
 }
 
-static bool coin(uint64_t *seed) { return seed && qd_random_bits(seed) % 2; }
+static bool coin(uint64_t *seed, int sides) { return seed && qd_random_bits(seed) % (uint64_t)sides == 1; }
 
 void qd_guess_active_set(qd_balance_problem *p, qd_operating_point *op, uint64_t *seed) {
   const qd_study *s = p->study;
   qd_function_evaluate(&p->f, op->point);
   memset(op->rows, QD_ROW_HELD, (size_t)s->n_rows);
+int sides = 2 + s->model->contacts.count / (s->n + 1); // more closed contacts than coordinates seldom agree
   for (int k = 0; k < s->model->contacts.count; k++) {
     int row = s->model->contacts.at[k].row;
-    set_contact(p, op, k, p->f.values[s->first.position + row] <= gap_error(p, row) || coin(seed));
+    set_contact(p, op, k, p->f.values[s->first.position + row] <= gap_error(p, row) || coin(seed, sides));
   }
   for (int k = 0; k < s->model->frictions.count; k++) {
     int row = s->model->frictions.at[k].first_row;
     if (op->rows[row] == QD_ROW_IDLE) continue;
-    bool stopped = p->keeps_rate[row] && coin(seed);
+    bool stopped = p->keeps_rate[row] && coin(seed, 2);
     set_friction(s, op, k, slips(p, k) && !stopped ? QD_ROW_SLIDING : QD_ROW_HELD);
   }
 }

@@ -107,8 +107,11 @@ static bool solve_active_set(void *context) {
   const trial *a = context;
   qd_balance_problem *p = a->problem;
   qd_operating_point *op = a->op;
-  qd_adopt_states(p, op);
-  for (int round = 0; round <= 2 * p->n_laws && (p->n_laws == 0 || p->effort <= p->most_effort); round++) {
+  int first = qd_slot(p->study, QD_COORD, 0);
+// A step of sinking begins afresh where nothing overlapped: within a body, another face may be the nearest.
+if (p->anchor) qd_vec_copy(p->study->n, p->feasible.point + first, op->point + first);
+qd_adopt_states(p, op);
+for (int round = 0; round <= 2 * p->n_laws && (p->n_laws == 0 || p->effort <= p->most_effort); round++) {
     qd_operating_point_copy(p->study, op, &p->before);
     if (!solve(p, op, a->target)) {
       if (!qd_close_next_contact(p, op)) return false;
@@ -137,6 +140,7 @@ static bool pivot(trial *t) {
 // First any balance that keeps the laws, and from there the nearest.
 bool qd_equilibrate(qd_balance_problem *p, qd_operating_point *op, const double *target) {
   if (!p->anchor) fit_forces(p, op); // a step of continuation has the forces of the last
+if (p->anchor) qd_operating_point_copy(p->study, op, &p->feasible);
   if (!pivot(&(trial){p, op, target, false})) return false;
   if (target && memchr(op->rows, QD_ROW_AT_LIMIT, (size_t)p->study->n_rows)) {
     qd_operating_point_copy(p->study, op, &p->feasible);

@@ -100,14 +100,15 @@ p->followers = followers.slots;
   for (int k = 0; k < followers.conditions.count; k++) QD_PUSH(work, *roots, followers.conditions.at[k]);
 }
 
-// To first order: the slip with the displacement in place of the velocities.
+// To first order: the slip with the displacement in place of the velocities. At rest the slots of the
+// accelerations are free, and hold the way from the start to where the friction was pinned.
 static void add_pins(qd_balance_problem *p, qd_exprs *roots) {
   qd_study *s = p->study;
   qd_expr *velocities = QD_NEW(s->work, qd_expr, s->n), *displacements = QD_NEW(s->work, qd_expr, s->n);
   for (int j = 0; j < s->n; j++) {
     velocities[j] = qd_var(s->graph, QD_VELOCITY, j);
     displacements[j] = qd_sub(s->graph, qd_var(s->graph, QD_COORD, j),
-                              qd_real(s->graph, s->origin[qd_slot(s, QD_COORD, j)]));
+                              qd_add(s->graph, qd_real(s->graph, s->origin[qd_slot(s, QD_COORD, j)]), qd_var(s->graph, QD_ACCEL, j)));
   }
   for (int i = 0; i < s->n_rows; i++)
     QD_PUSH(s->work, *roots,
@@ -368,5 +369,6 @@ void qd_write_system(qd_balance_problem *p, qd_operating_point *op, bool forces_
                                     .scale = p->scale,
                                     .angle = p->angle,
                                     .measured = forces_only ? p->unknowns.count : p->free.count,
-                                    .tolerance = qd_balanced_error};
+                                    .tolerance = qd_balanced_error,
+.is_linear = forces_only && !p->has_limits && !memchr(op->rows, QD_ROW_SLIDING, (size_t)s->n_rows)};
 }
