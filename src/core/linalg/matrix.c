@@ -68,7 +68,8 @@ void qd_normalize_rows(qd_matrix a) {
 }
 
 void qd_matrix_drop(qd_matrix a, double least) {
-for (int i = 0; i < a.rows * a.columns; i++) if (fabs(a.at[i]) < least) a.at[i] = 0;
+  for (int i = 0; i < a.rows * a.columns; i++)
+    if (fabs(a.at[i]) < least) a.at[i] = 0;
 }
 
 qd_matrix qd_null_space(qd_arena *arena, qd_matrix a, double threshold) {

@@ -25,7 +25,7 @@ qd_matrix qd_exponential(qd_arena *arena, qd_matrix a);
 double qd_matrix_largest(qd_matrix a);
 // Multiplies each entry by the factors of its row and its column; NULL stands for ones.
 void qd_matrix_scale(qd_matrix a, const double *by_row, const double *by_column);
-void qd_normalize_rows(qd_matrix a); // to length 1, unless they are zero
+void qd_normalize_rows(qd_matrix a);            // to length 1, unless they are zero
 void qd_matrix_drop(qd_matrix a, double least); // sets smaller entries to zero
 
 // Orthonormal rows that span A x = 0, where pivots up to `threshold` count as zero.

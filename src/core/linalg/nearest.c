@@ -192,7 +192,7 @@ static bool slide(qd_roots *r, const qd_nonlinear_system *s, double *x) {
     double length = scaled_length(s, s->measured, r->advance);
     if (length < 2 * DBL_EPSILON || (length < 1e-9 && length > previous / 2)) return convex;
     if (!take_slide(r, s, x, length)) return false;
-if (s->is_linear && k > 0) return true; // the second step has refined the first
+    if (s->is_linear && k > 0) return true; // the second step has refined the first
     previous = length;
   }
   return false;

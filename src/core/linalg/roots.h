@@ -14,7 +14,7 @@ typedef struct {
   const bool *angle;   // [columns] whether a whole turn may leave the equations as they are; NULL for none
   int measured;        // distance counts only this many leading unknowns
   double tolerance;    // a point that cannot be improved is a root if its relative error is within this
-bool is_linear; // so that its roots are known to lie flat
+  bool is_linear;      // so that its roots are known to lie flat
 } qd_nonlinear_system;
 
 typedef struct qd_roots qd_roots;

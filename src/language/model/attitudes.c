@@ -209,7 +209,8 @@ bool qd_define_attitude(qd_builder *b, qd_item *item, const qd_rotation *start, 
                         item->index,
                         own->first_axis_state - 4,
                         {c.q.w, c.q.v.at[0], c.q.v.at[1], c.q.v.at[2]},
-                        c.omega, c.is_overturned});
+                        c.omega,
+                        c.is_overturned});
   add_retraction(b, item, &c);
   item->value = (qd_value){.type = QD_ROTATION, .owner = item, .rotation = rotation_of(b, c.q, c.omega)};
   return true;

@@ -42,7 +42,7 @@ void qd_guess_active_set(qd_balance_problem *p, qd_operating_point *op, uint64_t
   const qd_study *s = p->study;
   qd_function_evaluate(&p->f, op->point);
   memset(op->rows, QD_ROW_HELD, (size_t)s->n_rows);
-int sides = 2 + s->model->contacts.count / (s->n + 1); // more closed contacts than coordinates seldom agree
+  int sides = 2 + s->model->contacts.count / (s->n + 1); // more closed contacts than coordinates seldom agree
   for (int k = 0; k < s->model->contacts.count; k++) {
     int row = s->model->contacts.at[k].row;
     set_contact(p, op, k, p->f.values[s->first.position + row] <= gap_error(p, row) || coin(seed, sides));

@@ -4,7 +4,9 @@
 #include "language/model/vector.h"
 
 // The axis follows the four states of the base.
-static int axis_slot(const qd_study *s, const qd_attitude *attitude) { return qd_slot(s, QD_STATE, attitude->base + 4); }
+static int axis_slot(const qd_study *s, const qd_attitude *attitude) {
+  return qd_slot(s, QD_STATE, attitude->base + 4);
+}
 
 bool qd_is_spin_axis(const qd_model *model, int state) {
   for (int i = 0; i < model->attitudes.count; i++) {

@@ -72,8 +72,7 @@ static bool links(clustering *c, int index, const double *point) {
   if (!cluster->spreads) return length < (cluster->verdict.degenerate ? qd_same_flat_root : qd_same_root);
   for (int k = 0; k < c->clusters.count && length > qd_same_flat_root; k++) {
     const double *other = c->clusters.at[k].nearest;
-    if (k != index && other && c->clusters.at[k].spreads &&
-        lies_between(c, other, member, point))
+    if (k != index && other && c->clusters.at[k].spreads && lies_between(c, other, member, point))
       return false;
   }
   return connected(c, member, point, 0);

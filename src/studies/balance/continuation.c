@@ -5,7 +5,8 @@
 
 enum { MAX_STEPS = 80, MAX_DESCENDING_STEPS = 600 };
 static const double WEAKEN = 0.6, STIFFEN = 4;
-static const double BEFORE_CONTACTS = 1e3; // the first steps are so much shorter, lest shapes pass through each other
+static const double BEFORE_CONTACTS =
+    1e3; // the first steps are so much shorter, lest shapes pass through each other
 
 // The derivative along a group of variables, times the coordinates' scales.
 static const double *scaled_slopes(qd_balance_problem *p, const qd_ints *group) {
@@ -76,15 +77,17 @@ bool qd_sink(qd_balance_problem *p, qd_operating_point *op, const double *nudge)
   qd_matrix room = qd_matrix_create(s->work, avoids_saddles ? s->n : 0, s->n);
   qd_guess_active_set(p, op, NULL);
   p->anchor = anchor;
-p->pinned = p->first_pin < p->f.count;
-  double first = p->regularization = STIFFEN * s->energy * (s->model->contacts.count > 0 ? BEFORE_CONTACTS : 1);
+  p->pinned = p->first_pin < p->f.count;
+  double first = p->regularization =
+      STIFFEN * s->energy * (s->model->contacts.count > 0 ? BEFORE_CONTACTS : 1);
   for (int k = 0; k < (avoids_saddles ? MAX_DESCENDING_STEPS : MAX_STEPS); k++) {
     if (p->regularization <= qd_weakest_spring * s->energy ||
         p->regularization >= qd_stiffest_spring * s->energy)
       break;
     qd_operating_point_copy(s, op, &last);
     qd_vec_copy(s->slots.size, op->point, anchor);
-for (int j = 0, slot = qd_slot(s, QD_COORD, 0); j < s->n; j++, slot++) op->point[qd_slot(s, QD_ACCEL, j)] = anchor[slot] - s->origin[slot];
+    for (int j = 0, slot = qd_slot(s, QD_COORD, 0); j < s->n; j++, slot++)
+      op->point[qd_slot(s, QD_ACCEL, j)] = anchor[slot] - s->origin[slot];
     if (nudge) qd_vec_add(s->slots.size, first / p->regularization, nudge, anchor);
     bool moved = qd_equilibrate(p, op, NULL) && (!avoids_saddles || curves_upward(p, op, room));
     if (moved) nudge = NULL;
@@ -92,7 +95,7 @@ for (int j = 0, slot = qd_slot(s, QD_COORD, 0); j < s->n; j++, slot++) op->point
     p->regularization *= moved ? WEAKEN : STIFFEN;
   }
   p->anchor = NULL;
-p->pinned = false;
-qd_vec_zero(s->n, op->point + qd_slot(s, QD_ACCEL, 0));
+  p->pinned = false;
+  qd_vec_zero(s->n, op->point + qd_slot(s, QD_ACCEL, 0));
   return qd_equilibrate(p, op, NULL);
 }

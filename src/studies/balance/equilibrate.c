@@ -108,10 +108,10 @@ static bool solve_active_set(void *context) {
   qd_balance_problem *p = a->problem;
   qd_operating_point *op = a->op;
   int first = qd_slot(p->study, QD_COORD, 0);
-// A step of sinking begins afresh where nothing overlapped: within a body, another face may be the nearest.
-if (p->anchor) qd_vec_copy(p->study->n, p->feasible.point + first, op->point + first);
-qd_adopt_states(p, op);
-for (int round = 0; round <= 2 * p->n_laws && (p->n_laws == 0 || p->effort <= p->most_effort); round++) {
+  // A step of sinking begins afresh where nothing overlapped: within a body, another face may be the nearest.
+  if (p->anchor) qd_vec_copy(p->study->n, p->feasible.point + first, op->point + first);
+  qd_adopt_states(p, op);
+  for (int round = 0; round <= 2 * p->n_laws && (p->n_laws == 0 || p->effort <= p->most_effort); round++) {
     qd_operating_point_copy(p->study, op, &p->before);
     if (!solve(p, op, a->target)) {
       if (!qd_close_next_contact(p, op)) return false;
@@ -140,7 +140,7 @@ static bool pivot(trial *t) {
 // First any balance that keeps the laws, and from there the nearest.
 bool qd_equilibrate(qd_balance_problem *p, qd_operating_point *op, const double *target) {
   if (!p->anchor) fit_forces(p, op); // a step of continuation has the forces of the last
-if (p->anchor) qd_operating_point_copy(p->study, op, &p->feasible);
+  if (p->anchor) qd_operating_point_copy(p->study, op, &p->feasible);
   if (!pivot(&(trial){p, op, target, false})) return false;
   if (target && memchr(op->rows, QD_ROW_AT_LIMIT, (size_t)p->study->n_rows)) {
     qd_operating_point_copy(p->study, op, &p->feasible);
@@ -218,5 +218,5 @@ void qd_place_at_random(qd_balance_problem *p, qd_operating_point *op, int attem
     op->point[p->free.at[k]] += reach * s->scale[p->free.at[k]] * qd_random(&seed, -1, 1);
   }
   qd_follow_sought(p->study, &p->followers, op->point);
-qd_guess_active_set(p, op, p->aim == QD_AIM_HOLD ? NULL : &seed);
+  qd_guess_active_set(p, op, p->aim == QD_AIM_HOLD ? NULL : &seed);
 }

@@ -81,10 +81,18 @@ static double *even_steps(qd_arena *arena, int n) {
   return steps;
 }
 
-// The first starts are the model's own, zero and two corners. A default range may be far wider than the
-// model, so there every other start stays within a smaller distance of the model's start.
+static bool has_shapes(const qd_model *model) {
+  for (int i = 0; i < model->rows.count; i++)
+    if (model->rows.at[i].pair > 0) return true;
+  return false;
+}
+
+// The first starts are the model's own, zero and two corners, unless those would put shapes in one place. A
+// default range may be far wider than the model, so there every other start stays within a smaller distance
+// of the model's start.
 static void place_start(const search *h, int index, qd_operating_point *op) {
   const qd_study *s = h->study;
+  if (index > 0 && has_shapes(s->model)) index += 3;
   uint64_t seed = (uint64_t)index;
   qd_place_at_start(h->problem, op);
   double *q = position_of(s, op), zoom = qd_random(&seed, 0, 1);
@@ -151,14 +159,19 @@ static qd_operating_points collect(search *h, int divisor) {
   h->starts = 0;
   while (h->starts < FEWEST_STARTS ||
          (h->starts < most / divisor && h->problem->effort < MOST_EFFORT / divisor)) {
-    if (h->starts > 0) h->problem->most_effort = h->problem->effort + MOST_EFFORT / FEWEST_STARTS;
-place_start(h, h->starts++, &op);
-bool is_found = qd_equilibrate(h->problem, &op, NULL);
-h->problem->most_effort = INFINITY;
- if (!is_found || !bring_into_range(h, &op)) continue;
+    if (h->starts > 0 || h->problem->off_jump)
+      h->problem->most_effort = h->problem->effort + MOST_EFFORT / FEWEST_STARTS;
+    place_start(h, h->starts++, &op);
+    bool is_found = qd_equilibrate(h->problem, &op, NULL);
+    h->problem->most_effort = INFINITY;
+    if (!is_found || !bring_into_range(h, &op)) continue;
     QD_PUSH(s->work, ops, op);
     op = qd_operating_point_create(s);
   }
+  // Newton's method finds no long chain from any start, but the model's own may sink to it.
+  qd_place_at_start(h->problem, &op);
+  if (ops.count == 0 && !h->problem->off_jump && qd_sink(h->problem, &op, NULL) && bring_into_range(h, &op))
+    QD_PUSH(s->work, ops, op);
   if (ops.count > 1) qsort_r(ops.at, (size_t)ops.count, sizeof op, compare_points, s);
   return ops;
 }
@@ -183,16 +196,17 @@ static qd_operating_point representative(const search *h, const qd_cluster *clus
   double *target = qd_point_copy(s, s->work, member.point);
   for (int j = 0; j < s->n; j++)
     target[qd_slot(s, QD_COORD, j)] = is_band ? (low[j] + high[j]) / 2 : s->origin[qd_slot(s, QD_COORD, j)];
-for (int j = 0; j < s->n && !is_band; j++) {
-  double *aim = &target[qd_slot(s, QD_COORD, j)];
-  double middle = (low[j] + high[j]) / 2;
-if (h->wraps[j]) *aim = fmin(fmax(middle + remainder(*aim - middle, 2 * M_PI), low[j]), high[j]);
-}
+  for (int j = 0; j < s->n && !is_band; j++) {
+    double *aim = &target[qd_slot(s, QD_COORD, j)];
+    double middle = (low[j] + high[j]) / 2;
+    if (h->wraps[j]) *aim = fmin(fmax(middle + remainder(*aim - middle, 2 * M_PI), low[j]), high[j]);
+  }
   for (int k = 0; k < cluster->members.count; k++)
     if (qd_distance(h->problem, cluster->members.at[k].point, target) <
         qd_distance(h->problem, member.point, target))
       member = cluster->members.at[k];
-  qd_operating_point_copy(s, &member, &op); if (is_band && qd_equilibrate_without_friction(h->problem, &op) && lies_within(s, &op, low, high))
+  qd_operating_point_copy(s, &member, &op);
+  if (is_band && qd_equilibrate_without_friction(h->problem, &op) && lies_within(s, &op, low, high))
     return op;
   qd_operating_point_copy(s, &member, &op);
   qd_guess_active_set(h->problem, &op, NULL);

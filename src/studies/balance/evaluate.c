@@ -187,7 +187,8 @@ typedef QD_LIST(const char *) settings;
 // "R=rotation((x, y, z), angle)", for a rotation that is at its base.
 static const char *rotation_setting(qd_study *s, const qd_attitude *attitude, const double *point) {
   const double *q = point + qd_slot(s, QD_STATE, attitude->base), sine = qd_vec_norm(3, q + 1);
-  return qd_format(s->arena, "%s=rotation((%.17g, %.17g, %.17g), %.17g)", attitude->name, sine > 0 ? q[1] : 1, q[2], q[3], 2 * atan2(sine, q[0]));
+  return qd_format(s->arena, "%s=rotation((%.17g, %.17g, %.17g), %.17g)", attitude->name, sine > 0 ? q[1] : 1,
+                   q[2], q[3], 2 * atan2(sine, q[0]));
 }
 
 static void add_settings(qd_study *s, qd_kind kind, const qd_operating_point *op, settings *list) {
@@ -195,7 +196,8 @@ static void add_settings(qd_study *s, qd_kind kind, const qd_operating_point *op
   for (int i = 0; i < variables.count; i++) {
     const qd_attitude *attitude = kind == QD_COORD ? qd_attitude_of(s->model, i) : NULL;
     if (!attitude)
-      QD_PUSH(s->arena, *list, qd_format(s->arena, "%s=%.17g", variables.names[i], op->point[qd_slot(s, kind, i)]));
+      QD_PUSH(s->arena, *list,
+              qd_format(s->arena, "%s=%.17g", variables.names[i], op->point[qd_slot(s, kind, i)]));
     else if (attitude->coord == i)
       QD_PUSH(s->arena, *list, rotation_setting(s, attitude, op->point));
   }
@@ -209,8 +211,12 @@ static void warn_of_slack(qd_study *s, const qd_operating_point *op) {
     if (s->all.values[s->first.position + row] <= qd_same_value * s->travel[row]) continue;
     qd_exprs used = qd_walk(s->graph, s->work, &s->model->rows.at[row].position, 1, QD_BIT(QD_STATE));
     for (int k = 0; k < s->n_states; k++) {
-      if (s->model->states.at[k].assembled == QD_NONE || qd_walk_find(&used, qd_var(s->graph, QD_STATE, k)) < 0) continue;
-      qd_warning(s->messages, qd_row_part(s, row)->span, "'%s' is slack at the equilibrium, and is laid out afresh there", qd_row_part(s, row)->label);
+      if (s->model->states.at[k].assembled == QD_NONE ||
+          qd_walk_find(&used, qd_var(s->graph, QD_STATE, k)) < 0)
+        continue;
+      qd_warning(s->messages, qd_row_part(s, row)->span,
+                 "'%s' is slack at the equilibrium, and is laid out afresh there",
+                 qd_row_part(s, row)->label);
       qd_hint(s->messages, "without a `length` it then starts taut, and so is shorter than in the model");
     }
   }
@@ -223,8 +229,8 @@ static qdot_status come_to_rest(qd_study *s, qd_operating_point *op) {
   if (status != QDOT_OK) return status;
   if (qd_events_act(s)) qd_warn_of_events(s);
   qd_warn_if_unstable(problem, op);
-qd_move_bases(s, op->point);
- return QDOT_OK;
+  qd_move_bases(s, op->point);
+  return QDOT_OK;
 }
 
 static qdot_status read_rest(void *context) {
@@ -250,7 +256,7 @@ static qdot_status write_settings(qd_study *s, const void *question, void **resu
   qdot_status status = come_to_rest(s, &op);
   if (status != QDOT_OK) return status;
   warn_of_slack(s, &op);
-settings *list = *result = qd_result_create(s, sizeof *list);
+  settings *list = *result = qd_result_create(s, sizeof *list);
   add_settings(s, QD_COORD, &op, list);
   add_settings(s, QD_STATE, &op, list);
   return QDOT_OK;

@@ -48,8 +48,21 @@ static int alignment(const double *a, const double *b) {
   return sign;
 }
 
+// Where the normal between two shapes jumps, another of their points carries the load.
+static qd_exprs without_shapes(qd_study *s, const qd_exprs *roots) {
+  qd_exprs forces = {0}, rest = {0};
+  for (int i = 0; i < s->n_rows; i++)
+    if (s->model->rows.at[i].pair > 0) QD_PUSH(s->work, forces, qd_var(s->graph, QD_FORCE, i));
+  for (int i = 0; i < s->first.position; i++) QD_PUSH(s->work, rest, roots->at[i]);
+  qd_expr *zeros = QD_NEW(s->work, qd_expr, forces.count);
+  for (int i = 0; i < forces.count; i++) zeros[i] = QD_ZERO;
+  if (forces.count > 0) qd_substitute(s->graph, rest.at, rest.count, forces.at, zeros, forces.count);
+  return rest;
+}
+
 qd_exprs qd_find_jump_surfaces(qd_study *s, const qd_exprs *roots) {
-  switches all = find_switches(s, roots);
+  qd_exprs own = without_shapes(s, roots);
+  switches all = find_switches(s, &own);
   qd_exprs surfaces = {0};
   for (int i = 0; i < all.nodes.count; i++) {
     int first = 0;

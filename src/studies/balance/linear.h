@@ -31,7 +31,6 @@ typedef struct {
 qd_linearized *qd_linearize_at(qd_study *study, qd_arena *arena, const qd_operating_point *op,
                                qdot_messages *messages);
 
-
 // Units of time, of each equation and of each unknown in which the entries are about 1.
 typedef struct {
   double omega, *row, *column;

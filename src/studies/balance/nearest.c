@@ -88,7 +88,8 @@ static void look_further(search *h) {
   if (is_at_start(h) || p->aim == QD_AIM_MOMENT) return;
   int restarts = qd_affordable_solves(p, h->found ? RESTARTS : 4 * RESTARTS);
   // Newton's method would as soon stand a falling box on its corner.
-bool is_doubtful = !h->found || p->study->model->contacts.count > 0 || (restarts < RESTARTS && p->study->n_rows > p->study->model->frictions.count);
+  bool is_doubtful = !h->found || p->study->model->contacts.count > 0 ||
+                     (restarts < RESTARTS && p->study->n_rows > p->study->model->frictions.count);
   qd_place_at_start(p, &h->trial);
   if (h->wants_stable)
     descend(h);

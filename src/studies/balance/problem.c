@@ -95,7 +95,7 @@ static void choose_unknowns(qd_balance_problem *p, const qd_exprs *roots) {
 static void add_followers(qd_balance_problem *p, qd_exprs *roots) {
   qd_arena *work = p->study->work;
   qd_followers followers = qd_find_followers(p->study);
-p->followers = followers.slots;
+  p->followers = followers.slots;
   for (int k = 0; k < followers.slots.count; k++) QD_PUSH(work, p->free, followers.slots.at[k]);
   for (int k = 0; k < followers.conditions.count; k++) QD_PUSH(work, *roots, followers.conditions.at[k]);
 }
@@ -108,7 +108,8 @@ static void add_pins(qd_balance_problem *p, qd_exprs *roots) {
   for (int j = 0; j < s->n; j++) {
     velocities[j] = qd_var(s->graph, QD_VELOCITY, j);
     displacements[j] = qd_sub(s->graph, qd_var(s->graph, QD_COORD, j),
-                              qd_add(s->graph, qd_real(s->graph, s->origin[qd_slot(s, QD_COORD, j)]), qd_var(s->graph, QD_ACCEL, j)));
+                              qd_add(s->graph, qd_real(s->graph, s->origin[qd_slot(s, QD_COORD, j)]),
+                                     qd_var(s->graph, QD_ACCEL, j)));
   }
   for (int i = 0; i < s->n_rows; i++)
     QD_PUSH(s->work, *roots,
@@ -160,7 +161,8 @@ static void find_sparsity(qd_balance_problem *p, const qd_exprs *roots) {
 
 static qd_balance_problem *create(qd_study *s, qd_aim aim, qd_expr surface) {
   qd_balance_problem *p = QD_NEW(s->work, qd_balance_problem, 1);
-  *p = (qd_balance_problem){.study = s, .aim = aim, .keeps_velocities = aim == QD_AIM_MOMENT || s->moving, .most_effort = INFINITY};
+  *p = (qd_balance_problem){
+      .study = s, .aim = aim, .keeps_velocities = aim == QD_AIM_MOMENT || s->moving, .most_effort = INFINITY};
   qd_exprs roots = {0};
   for (int i = 0; i < s->first.extra; i++) QD_PUSH(s->work, roots, s->roots.at[i]);
   if (p->keeps_velocities) {
@@ -171,7 +173,7 @@ static qd_balance_problem *create(qd_study *s, qd_aim aim, qd_expr surface) {
   p->first_condition = roots.count;
   if (!choose_motion(p, &roots)) return NULL;
   if (!p->keeps_velocities) qd_forget_spins(s, p->moves);
-if (aim != QD_AIM_MOMENT) put_at_rest(p, &roots);
+  if (aim != QD_AIM_MOMENT) put_at_rest(p, &roots);
   bool moving = p->keeps_velocities || memchr(p->moves, true, (size_t)s->n);
   if (aim != QD_AIM_STEADY && !moving && !p->frozen) p->frozen = depends_on_time(s, &roots);
   if (surface != QD_NONE) {
@@ -370,5 +372,6 @@ void qd_write_system(qd_balance_problem *p, qd_operating_point *op, bool forces_
                                     .angle = p->angle,
                                     .measured = forces_only ? p->unknowns.count : p->free.count,
                                     .tolerance = qd_balanced_error,
-.is_linear = forces_only && !p->has_limits && !memchr(op->rows, QD_ROW_SLIDING, (size_t)s->n_rows)};
+                                    .is_linear = forces_only && !p->has_limits &&
+                                                 !memchr(op->rows, QD_ROW_SLIDING, (size_t)s->n_rows)};
 }

@@ -44,8 +44,8 @@ typedef struct qd_balance_problem {
   bool frozen;                         // it depends on the time, which is held at 0
   bool *moves;                         // [coordinates] whether each velocity is unknown
   qd_ints free;         // the slots of the unknowns, but for forces: coordinates first, then states
-  qd_ints followers; // those of them that are start values, and follow the sought parameters
- bool *balanced;       // [states] whether each one's rate must vanish
+  qd_ints followers;    // those of them that are start values, and follow the sought parameters
+  bool *balanced;       // [states] whether each one's rate must vanish
   bool *keeps_rate;     // [rows] whether a held row's rate is an equation
   qd_function f;        // the study's roots with known velocities put in, then further conditions
   int first_condition;  // where those begin; the rows' accelerations come before them, if the start moves
@@ -61,7 +61,7 @@ typedef struct qd_balance_problem {
   double regularization;         // their stiffness, as work over the scales
 
   double cost, effort; // the size of the code, and how much of it has been run
-  double most_effort; // past this, the search for the states of the laws gives up
+  double most_effort;  // past this, the search for the states of the laws gives up
   bool within_limits;  // the limits of held contacts and friction are equations too
 
   // The system last written.

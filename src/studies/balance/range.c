@@ -14,7 +14,7 @@ static bool holds_with(range_search *r, double value) {
   for (int method = 0; method < 2 && !holds; method++) {
     qd_operating_point_copy(p->study, &r->held, &r->trial);
     r->trial.point[r->slot] = value;
-qd_follow_sought(p->study, &p->followers, r->trial.point);
+    qd_follow_sought(p->study, &p->followers, r->trial.point);
     qd_guess_active_set(p, &r->trial, NULL);
     holds = method == 0 ? qd_find_admissible_forces(p, &r->trial) : qd_equilibrate(p, &r->trial, NULL);
   }

@@ -100,7 +100,7 @@ static void widen_along_soft(scale_search *p) {
       qd_project(s->work, qd_null_space(s->work, k, qd_last_digits), qd_identity(s->work, k.columns), soft);
   soft = qd_product(s->work, qd_null_space(s->work, neutral, 0.5), soft);
   qd_matrix_drop(soft, qd_same_value); // far enough along a direction, its rounding would change anything
-qd_matrix_scale(soft, NULL, unit);
+  qd_matrix_scale(soft, NULL, unit);
   for (int i = 0; i < soft.rows && i < SOFT_TRIED; i++)
     widest = fmax(widest, find_large_change(p, &slots, qd_row_of(soft, i)));
   for (int j = 0; j < slots.count; j++) s->scale[slots.at[j]] *= widest;

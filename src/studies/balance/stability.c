@@ -16,9 +16,9 @@ typedef struct {
 
   int n_degenerate; // soft directions in which the stiffness does vanish
   qd_sides sides;   // of the last of them
-  int n_shifts; // those of them along which nothing ever changes
-bool neutral;
- bool has_spectrum;
+  int n_shifts;     // those of them along which nothing ever changes
+  bool neutral;
+  bool has_spectrum;
   qd_spectrum spectrum;
 } assessment;
 
@@ -74,11 +74,13 @@ static bool is_shift(const assessment *j, const double *direction) {
   qd_study *s = j->study;
   uint64_t seed = 11;
   for (int k = 0; k < QD_COUNT(lengths_tried); k++) {
-    double *point = qd_point_copy(s, j->arena, j->op->point), *before = QD_NEW(j->arena, double, s->all.count);
+    double *point = qd_point_copy(s, j->arena, j->op->point),
+           *before = QD_NEW(j->arena, double, s->all.count);
     qd_point_scatter(s, point, 0.5, &seed);
     qd_function_evaluate(&s->all, point);
     qd_vec_copy(s->all.count, s->all.values, before);
-    for (int i = 0; i < s->n; i++) point[qd_slot(s, QD_COORD, i)] += lengths_tried[k] * direction[i] * lengths(s)[i];
+    for (int i = 0; i < s->n; i++)
+      point[qd_slot(s, QD_COORD, i)] += lengths_tried[k] * direction[i] * lengths(s)[i];
     qd_function_evaluate(&s->all, point);
     for (int i = 0; i < s->first.sliding; i++)
       if (!(fabs(s->all.values[i] - before[i]) <= qd_same_value * s->all.sizes[i])) return false;
@@ -96,7 +98,7 @@ static void probe_soft_directions(assessment *j) {
         can_hold ? qd_probe_sides(j->problem, j->arena, j->op, qd_row_of(soft, k)) : QD_SIDES_UNKNOWN;
     if (sides == QD_SIDES_LINEAR) continue;
     j->n_degenerate++;
-j->n_shifts += !rolls(j->study) && is_shift(j, qd_row_of(soft, k));
+    j->n_shifts += !rolls(j->study) && is_shift(j, qd_row_of(soft, k));
     j->sides = sides;
     j->neutral = j->neutral || sides == QD_SIDES_FLAT;
   }
@@ -216,8 +218,8 @@ static qd_stability_verdict decide(assessment *j) {
   const qd_eigenmode *growing = j->linear->kinked ? NULL : growing_mode(j);
   if (growing) return explain_growth(j, growing, descents);
   if (descents == 0 && j->n_shifts > 0 && j->n_shifts == j->n_degenerate && j->n_shifts < j->free.rows)
-return verdict(QDOT_STABLE, "a strict minimum of the potential, but for a drift that changes no force");
-if (j->neutral && descents <= 0)
+    return verdict(QDOT_STABLE, "a strict minimum of the potential, but for a drift that changes no force");
+  if (j->neutral && descents <= 0)
     return verdict(QDOT_UNDECIDED, "neutral: the positions next to it balance too");
   if (rolls(s))
     return verdict(QDOT_UNDECIDED,

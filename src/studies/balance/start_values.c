@@ -29,14 +29,16 @@ qd_expr qd_start_position(qd_study *s, int j) {
 qd_ints qd_constant_slots(qd_study *s) {
   qd_ints slots = {0};
   for (int k = 0; k < s->n_states; k++)
-    if (s->model->states.at[k].rate == QD_ZERO && !qd_is_spin_axis(s->model, k)) QD_PUSH(s->work, slots, qd_slot(s, QD_STATE, k));
+    if (s->model->states.at[k].rate == QD_ZERO && !qd_is_spin_axis(s->model, k))
+      QD_PUSH(s->work, slots, qd_slot(s, QD_STATE, k));
   return slots;
 }
 
 void qd_follow_sought(qd_study *s, const qd_ints *slots, double *point) {
   if (slots->count == 0) return;
   qd_arena *scratch = qd_arena_child(s->work);
-  double *params = QD_NEW(scratch, double, s->model->params.count), *y = QD_NEW(scratch, double, 2 * s->n + s->n_states);
+  double *params = QD_NEW(scratch, double, s->model->params.count),
+         *y = QD_NEW(scratch, double, 2 * s->n + s->n_states);
   QD_EACH(param, s->sought) qd_start_set(s->start, *param, point[qd_slot(s, QD_PARAM, *param)]);
   qd_start_params(s->start, params);
   qd_start_assemble(s->start, params, y, NULL);
@@ -88,7 +90,8 @@ qd_followers qd_find_followers(qd_study *s) {
     if (followers.slots.count) add_determined_guesses(s, kinds[k], &followers);
   }
   for (int k = 0; k < s->n_states; k++)
-    add_follower(s, QD_STATE, k, definition_of_state(s, &s->model->states.at[k], followers.slots.count > 0), &followers);
+    add_follower(s, QD_STATE, k, definition_of_state(s, &s->model->states.at[k], followers.slots.count > 0),
+                 &followers);
   return followers;
 }
 

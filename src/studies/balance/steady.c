@@ -31,7 +31,8 @@ static bool may_last(search *h, const qd_operating_point *op) {
   for (int k = 0; k < spectrum.modes.count; k++) {
     double decay = -creal(spectrum.modes.at[k].value);
     grows = grows || qd_grows(&spectrum.modes.at[k]);
-    if (decay > qd_growing * cabs(spectrum.modes.at[spectrum.modes.count - 1].value)) h->slowest = fmin(h->slowest, decay);
+    if (decay > qd_growing * cabs(spectrum.modes.at[spectrum.modes.count - 1].value))
+      h->slowest = fmin(h->slowest, decay);
   }
   qd_arena_free(scratch);
   if (grows) QD_PUSH(s->work, h->unstable, qd_point_copy(s, s->work, op->point));
@@ -74,7 +75,8 @@ static qdot_sim *start_run(qd_study *s, qd_arena *arena, int *n_columns) {
   for (int j = 0; j < 2 * s->n; j++)
     qdot_sim_set(sim, n_params + j, s->origin[qd_slot(s, QD_COORD, j)], NULL);
   for (int k = 0; k < s->n_states; k++)
-if (!qd_is_spin_axis(s->model, k)) qdot_sim_set(sim, n_params + 2 * s->n + k, s->origin[qd_slot(s, QD_STATE, k)], NULL);
+    if (!qd_is_spin_axis(s->model, k))
+      qdot_sim_set(sim, n_params + 2 * s->n + k, s->origin[qd_slot(s, QD_STATE, k)], NULL);
   return qdot_sim_start(sim, NULL) == QDOT_OK ? sim : NULL;
 }
 
@@ -91,9 +93,9 @@ static void read_row(const search *h, const double *row, qd_operating_point *op)
   qd_place_at_start(h->problem, op);
   for (int j = 0; j < s->n; j++) {
     const qd_attitude *attitude = qd_attitude_of(s->model, j);
-const double *at = &row[qd_trajectory_column(s->model, QD_COORD, j)];
-if (attitude && attitude->coord == j) qd_read_attitude(s, attitude, at, op->point);
-if (attitude) continue;
+    const double *at = &row[qd_trajectory_column(s->model, QD_COORD, j)];
+    if (attitude && attitude->coord == j) qd_read_attitude(s, attitude, at, op->point);
+    if (attitude) continue;
     double velocity = h->problem->moves[j] ? at[1] : 0;
     op->point[qd_slot(s, QD_COORD, j)] = at[0] - velocity * row[0];
     op->point[qd_slot(s, QD_VELOCITY, j)] = velocity;
@@ -154,8 +156,9 @@ static bool is_the_start(const search *h, const qd_operating_point *op) {
 static qdot_status report_failure(search *h, qd_operating_point *first) {
   if (h->unstable.count == 0) {
     qd_report_unbalanced(h->problem, first, "no steady motion was found");
-if (h->study->model->attitudes.count > 0)
-qd_hint(h->study->messages, "a rotation coordinate can spin steadily only about the axis of its start `.omega`");
+    if (h->study->model->attitudes.count > 0)
+      qd_hint(h->study->messages,
+              "a rotation coordinate can spin steadily only about the axis of its start `.omega`");
   } else {
     qd_error(h->study->messages, QD_NOWHERE,
              "the start leads to no steady motion: all that were found are unstable");
@@ -164,20 +167,27 @@ qd_hint(h->study->messages, "a rotation coordinate can spin steadily only about 
   return QDOT_NO_SOLUTION;
 }
 
-// A rotation coordinate turns steadily only about the axis of its start spin, and only if that changes no force.
+// A rotation coordinate turns steadily only about the axis of its start spin, and only if that changes no
+// force.
 static void warn_of_spins(const qd_balance_problem *p) {
   qd_study *s = p->study;
   for (int i = 0; i < s->model->attitudes.count; i++) {
     const qd_attitude *a = &s->model->attitudes.at[i];
-    if (memchr(p->moves + a->coord, true, 3) || qd_vec_largest(3, s->origin + qd_slot(s, QD_VELOCITY, a->coord)) == 0) continue;
+    if (memchr(p->moves + a->coord, true, 3) ||
+        qd_vec_largest(3, s->origin + qd_slot(s, QD_VELOCITY, a->coord)) == 0)
+      continue;
     qd_caveat(s, s->model->coords.at[a->coord].position.span,
-      qd_format(s->work, "the spin of '%s' is left out, since its inertia or its forces change as it turns", a->name));
-    qd_hint(s->messages, "for a precession, write the orientation with angles; for an uneven body, use 'qdot periodic --here --period T'");
+              qd_format(s->work,
+                        "the spin of '%s' is left out, since its inertia or its forces change as it turns",
+                        a->name));
+    qd_hint(s->messages, "for a precession, write the orientation with angles; for an uneven body, use 'qdot "
+                         "periodic --here --period T'");
   }
 }
 
-qdot_status qd_find_steady_motion(qd_balance_problem *p, qd_operating_point *op) { qd_study *s = p->study;
-warn_of_spins(p);
+qdot_status qd_find_steady_motion(qd_balance_problem *p, qd_operating_point *op) {
+  qd_study *s = p->study;
+  warn_of_spins(p);
   qd_operating_point first = qd_operating_point_create(s), trial = qd_operating_point_create(s);
   qd_place_at_start(p, &first);
   search h = {.problem = p,

@@ -209,8 +209,8 @@ void qd_point_scatter(const qd_study *s, double *point, double reach, uint64_t *
   for (int k = 0; k < QD_COUNT(kinds); k++)
     for (int i = 0; i < s->slots.count[kinds[k]]; i++) {
       if (kinds[k] == QD_STATE && s->model->states.at[i].rate == QD_ZERO) continue;
-int slot = qd_slot(s, kinds[k], i);
- point[slot] += s->scale[slot] * qd_random(seed, -reach, reach);
+      int slot = qd_slot(s, kinds[k], i);
+      point[slot] += s->scale[slot] * qd_random(seed, -reach, reach);
     }
 }
 

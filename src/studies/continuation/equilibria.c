@@ -20,11 +20,11 @@ typedef struct {
   qd_family family;
   qd_balance_problem *problem;
   qd_operating_point op;
-  qd_ints slots; // of the unknowns
-  int *column;   // [slots of a point]
-  qd_ints constants; // the slots of the states that have no rate
-double *by_parameter; // [slots of a point] its derivative
-double *sizes, *jacobian;
+  qd_ints slots;        // of the unknowns
+  int *column;          // [slots of a point]
+  qd_ints constants;    // the slots of the states that have no rate
+  double *by_parameter; // [slots of a point] its derivative
+  double *sizes, *jacobian;
   bool *wraps;
   double *low, *high; // [coordinates] of all the searches
   double progress;
@@ -63,8 +63,8 @@ static void choose_rows(follower *f) {
 
 static void place(follower *f, const qd_station *at) {
   for (int k = 0; k < at->n; k++) f->op.point[f->slots.at[k]] = at->x[k];
-qd_follow_sought(f->study, &f->constants, f->op.point);
- choose_rows(f);
+  qd_follow_sought(f->study, &f->constants, f->op.point);
+  choose_rows(f);
   qd_write_system(f->problem, &f->op, false);
 }
 
@@ -105,8 +105,10 @@ static bool evaluate(void *context, qd_station *at, bool with_jacobian) {
   QD_EACH(root, p->equations) at->residual[*root] = p->f.values[*root];
   qd_vec_copy(p->f.count, p->f.sizes, f->sizes);
   for (int k = 0; k < at->n; k++) {
-    if (k + 1 < at->n) qd_function_partial(&p->f, f->slots.at[k]);
-else qd_function_along(&p->f, direction_of_parameter(f, at));
+    if (k + 1 < at->n)
+      qd_function_partial(&p->f, f->slots.at[k]);
+    else
+      qd_function_along(&p->f, direction_of_parameter(f, at));
     QD_EACH(root, p->equations) QD_ROW(f->jacobian, *root, at->n)[k] = p->f.values[*root];
   }
   if (with_jacobian) qd_vec_zero(at->rows * at->n, at->jacobian);
@@ -314,8 +316,8 @@ static void prepare(follower *f) {
   f->column = QD_NEW(s->work, int, s->slots.size);
   for (int k = 0; k < f->slots.count; k++) f->column[f->slots.at[k]] = k;
   f->op = qd_operating_point_create(s);
-f->constants = qd_constant_slots(s);
-f->by_parameter = QD_NEW(s->work, double, s->slots.size);
+  f->constants = qd_constant_slots(s);
+  f->by_parameter = QD_NEW(s->work, double, s->slots.size);
   f->sizes = QD_NEW(s->work, double, p->f.count);
   f->jacobian = QD_NEW(s->work, double, (p->f.count + 1) * f->slots.count);
   f->wraps = qd_find_periodic(s);

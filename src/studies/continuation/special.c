@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   qd_station *end[2];
-double least; // the least size that the test has had within it
+  double least; // the least size that the test has had within it
 } bracket;
 
 static double margin_of(const qd_family *family, const qd_station *s, int index) {
@@ -75,7 +75,7 @@ static int close_in(qd_family *family, test t, bracket *b, bool *is_rough) {
     retreat = s ? 0 : retreat + 0.3;
     if (!s) continue;
     double value = apply(family, t, s);
-b->least = fmin(b->least, fabs(value));
+    b->least = fmin(b->least, fabs(value));
     int side = (value > 0) == (f[1] > 0);
     qd_station_free(b->end[side]);
     b->end[side] = s;
@@ -172,7 +172,8 @@ static void find_crossings(qd_family *family, const qd_station *a, const qd_stat
   int near =
       at_corner ? qd_is_tamer(family, a, b) : close_in(family, (test){.kind = TURN}, &ends, &list->is_rough);
   // At the tip itself any direction is a tangent, so the way there has to show that it is no corner.
-bool is_smooth = !at_corner && fmin(ends.least, fabs(ends.end[near]->tangent[a->n - 1])) < sqrt(rough) * a->scale[a->n - 1];
+  bool is_smooth = !at_corner && fmin(ends.least, fabs(ends.end[near]->tangent[a->n - 1])) <
+                                     sqrt(rough) * a->scale[a->n - 1];
   add(family, list, ends.end[near], is_smooth ? QDOT_BRANCH : QDOT_FOLD);
   free_bracket(ends);
 }

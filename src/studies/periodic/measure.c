@@ -110,15 +110,20 @@ static bool find_start(lap *l, bool *is_at_section) {
 }
 
 // The start has the columns of a trajectory, after its t.
-static int place_in_start(const qd_shooter *s, qd_kind kind, int index) { return qd_trajectory_column(s->model, kind, index) - 1; }
-static int size_of_start(const qd_shooter *s) { return place_in_start(s, QD_STATE, qd_model_n_written_states(s->model)); }
+static int place_in_start(const qd_shooter *s, qd_kind kind, int index) {
+  return qd_trajectory_column(s->model, kind, index) - 1;
+}
+static int size_of_start(const qd_shooter *s) {
+  return place_in_start(s, QD_STATE, qd_model_n_written_states(s->model));
+}
 
 static void write_start(const lap *l, const double *state, double *start) {
   const qd_shooter *s = l->s;
   const qd_model *model = s->model;
   int n = s->program->n;
   double *y = QD_NEW(l->scratch, double, s->n);
-  for (int i = 0; i < s->n; i++) y[i] = fabs(state[i]) <= s->options.tolerance * l->size[i] / 100 ? 0 : state[i];
+  for (int i = 0; i < s->n; i++)
+    y[i] = fabs(state[i]) <= s->options.tolerance * l->size[i] / 100 ? 0 : state[i];
   if (l->wanted.state) qd_vec_copy(s->n, y, l->wanted.state);
   qd_point point = {.of = {[QD_COORD] = y, [QD_VELOCITY] = y + n, [QD_STATE] = y + 2 * (size_t)n}};
   for (int j = 0; j < n; j++) {
@@ -233,13 +238,15 @@ int qd_leading_columns(const qd_shooter *s) {
 
 qdot_variables qd_start_variables(const qd_shooter *s) {
   const qd_model *model = s->model;
-  const char **names = QD_NEW(s->arena, const char *, size_of_start(s)), **units = QD_NEW(s->arena, const char *, size_of_start(s));
+  const char **names = QD_NEW(s->arena, const char *, size_of_start(s)),
+             **units = QD_NEW(s->arena, const char *, size_of_start(s));
   int count = 0;
   for (int j = 0; j < model->coords.count; j++) {
     const qd_attitude *attitude = qd_attitude_of(model, j);
     const qd_coord *coord = &model->coords.at[j];
     for (int k = 0; k < (!attitude ? 1 : attitude->coord == j ? 4 : 0); k++) {
-      names[count] = attitude ? qd_format(s->arena, "%s.%c", attitude->name, "wxyz"[k]) : coord->position.name;
+      names[count] =
+          attitude ? qd_format(s->arena, "%s.%c", attitude->name, "wxyz"[k]) : coord->position.name;
       units[count++] = attitude ? "" : coord->position.unit;
     }
     names[count] = coord->velocity.name;

@@ -196,14 +196,15 @@ static qdot_status find(void *context) {
   int width = s->model->columns.count, leading = qd_leading_columns(s),
       n_samples = s->options.samples + (s->options.samples > 0);
   double *samples = QD_NEW(s->arena, double, (size_t)n_samples *(size_t)width);
-  *result = (qdot_periodic){qd_start_variables(s),
-                            width - leading,
-                            s->program->columns + leading,
-                            measure_whole(s, first, (qd_measurement){.n_samples = n_samples, .samples = samples}),
-                            n_samples,
-                            width,
-                            s->program->columns,
-                            .samples = samples};
+  *result =
+      (qdot_periodic){qd_start_variables(s),
+                      width - leading,
+                      s->program->columns + leading,
+                      measure_whole(s, first, (qd_measurement){.n_samples = n_samples, .samples = samples}),
+                      n_samples,
+                      width,
+                      s->program->columns,
+                      .samples = samples};
   QD_TRY(s->family.failure);
   if (s->options.follow) QD_TRY(follow(j, first, result));
   result->json = qd_periodic_json(s->arena, result, &s->options);

@@ -93,8 +93,8 @@ static void fit_period(qd_shooter *s, qd_station *at) {
       square += slope * slope;
     }
     if (!(fabs(along) < most * square * *period)) return;
-most = fabs(along) / square / *period / 8;
- *period -= along / square;
+    most = fabs(along) / square / *period / 8;
+    *period -= along / square;
   }
 }
 
@@ -261,7 +261,9 @@ static qdot_status report_failure(const search *h, const qd_returns *r, const ch
              "no periodic motion was found: the nearest misses closing by %.2g of its size",
              h->least_error * s->options.tolerance);
   qd_hint(s->messages,
-          s->options.here ? "set a start nearer to the orbit, or --follow it from a value at which it is stable; a steady spin needs its --period"
+          s->options.here
+              ? "set a start nearer to the orbit, or --follow it from a value at which it is stable; a "
+                "steady spin needs its --period"
               : "the motion may be chaotic or have two frequencies, which lyapunov() and --rows-at show; "
                 "with --here the search begins at the start itself");
   return QDOT_NO_SOLUTION;
@@ -303,12 +305,14 @@ static bool search_settled(search *h, const qd_returns **returns, const char **t
     if (!qd_lookout_go_on(h->lookout)) return false;
   }
   h->found_rest = false;
-if (!try_all(h, r)) return false;
-if (h->found->n_unstable == 0 && h->found->n_values > 0 && cabs(h->found->values[0]) > 1 - s->family.neutral) {
- qd_warning(s->messages, QD_NOWHERE, "a run from the start does not repeat; this is another motion, which does");
- qd_hint(s->messages, "the run may have two frequencies, which --rows-at shows");
-}
-return true;
+  if (!try_all(h, r)) return false;
+  if (h->found->n_unstable == 0 && h->found->n_values > 0 &&
+      cabs(h->found->values[0]) > 1 - s->family.neutral) {
+    qd_warning(s->messages, QD_NOWHERE,
+               "a run from the start does not repeat; this is another motion, which does");
+    qd_hint(s->messages, "the run may have two frequencies, which --rows-at shows");
+  }
+  return true;
 }
 
 static qdot_status check_period(qd_shooter *s) {

@@ -90,7 +90,9 @@ static void report_end(const qd_shooter *s) {
   for (int e = 0; e < s->model->events.count; e++) {
     const qd_part *part = &s->model->parts.at[s->model->events.at[e].part];
     if (part->kind != QD_PART_ATTITUDE || qd_solver_variables(s->sim->solver, QD_FIRED)[e] == 0) continue;
-    qd_error(s->trouble, QD_NOWHERE, "`%s` turns over at %s, and may go round only about the axis of its start spin", part->label, qd_when(s->sim).text);
+    qd_error(s->trouble, QD_NOWHERE,
+             "`%s` turns over at %s, and may go round only about the axis of its start spin", part->label,
+             qd_when(s->sim).text);
     return;
   }
   qd_error(s->trouble, QD_NOWHERE, "a `stop` event ends the run at %s", qd_when(s->sim).text);

@@ -116,7 +116,9 @@ static void scatter(qd_shifts *s, const double *y) {
     double *point = QD_ROW(s->points, k, s->slots.size);
     for (int slot = 0; slot < s->slots.size && k > 1; slot++) point[slot] = qd_random(&seed, 0.5, 1.5);
     for (int i = 0; i < s->n; i++)
-      point[s->slot[i]] = y[i] + (k == 0 || is_constant(s->program, i) ? 0 : qd_random(&seed, -1, 1) * (y[i] != 0 ? y[i] : 1));
+      point[s->slot[i]] =
+          y[i] +
+          (k == 0 || is_constant(s->program, i) ? 0 : qd_random(&seed, -1, 1) * (y[i] != 0 ? y[i] : 1));
     point[s->slots.first[QD_TIME]] = qd_random(&seed, 0, 1);
   }
 }

@@ -85,7 +85,8 @@ static qdot_status hold_bases(const qd_shooter *s, qd_model *model) {
       const qd_attitude *attitude = target.kind == QD_COORD ? qd_attitude_of(model, (int)target.index) : NULL;
       if (!attitude) continue;
       if (!event->is_hidden) {
-        refuse(s, model->parts.at[event->part].span, "a periodic motion cannot be found where an event assigns a rotation coordinate",
+        refuse(s, model->parts.at[event->part].span,
+               "a periodic motion cannot be found where an event assigns a rotation coordinate",
                "write the orientation with angles, as in rotz(a)*rotx(b)*rotz(c)");
         return QDOT_BAD_MODEL;
       }
@@ -223,7 +224,7 @@ qdot_status qd_shooter_open(qd_shooter *s, const qdot_model *loaded) {
       qd_model_build_periodic(s->arena, loaded, &request, options->period, options->section, s->messages);
   if (!model) return QDOT_BAD_MODEL;
   QD_TRY(check_model(s, model));
-QD_TRY(hold_bases(s, model));
+  QD_TRY(hold_bases(s, model));
   model->solver.method = QDOT_METHOD_EVENTS;
   qd_equations *equations = qd_equations_form(model, s->messages);
   qdot_program *program = equations ? qd_program_compile(equations, false, s->messages) : NULL;

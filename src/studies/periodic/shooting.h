@@ -224,7 +224,7 @@ typedef struct {
   bool is_whole; // with events and warnings
   int n_samples;
   double *samples; // [n_samples][columns of the program]
-double *state; // [n] gets the driving variables at the start, unless it is NULL
+  double *state;   // [n] gets the driving variables at the start, unless it is NULL
 } qd_measurement;
 
 // NULL after an error, unless it is not `is_whole`: its values are then NAN.
