@@ -45,6 +45,11 @@ void qd_text_printf(qd_text *text, const char *format, ...) {
   va_end(arguments);
 }
 
+char *qd_trim(char *text) {
+  for (char *end = text + strlen(text); end > text && end[-1] == ' ';) *--end = '\0';
+  return text + strspn(text, " ");
+}
+
 char *qd_format_list(qd_arena *arena, const char *format, va_list arguments) {
   qd_text text = {.arena = arena};
   append_formatted(&text, format, arguments);

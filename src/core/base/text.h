@@ -7,6 +7,7 @@
 #include <stdarg.h>
 
 char *qd_copy(qd_arena *arena, const char *text, size_t length); // adds the terminator
+char *qd_trim(char *text);                                       // without the spaces at its ends, in place
 char *qd_format(qd_arena *arena, const char *format, ...) QD_PRINTF(2);
 char *qd_format_list(qd_arena *arena, const char *format, va_list arguments);
 

@@ -67,6 +67,15 @@ void qd_normalize_rows(qd_matrix a) {
   }
 }
 
+double *qd_normalize_columns(qd_arena *arena, qd_matrix a) {
+  double *factors = QD_NEW(arena, double, a.columns);
+  for (int i = 0; i < a.rows; i++)
+    for (int j = 0; j < a.columns; j++) factors[j] = fmax(factors[j], fabs(qd_row_of(a, i)[j]));
+  for (int j = 0; j < a.columns; j++) factors[j] = factors[j] > 0 ? 1 / factors[j] : 1;
+  qd_matrix_scale(a, NULL, factors);
+  return factors;
+}
+
 void qd_matrix_drop(qd_matrix a, double least) {
   for (int i = 0; i < a.rows * a.columns; i++)
     if (fabs(a.at[i]) < least) a.at[i] = 0;

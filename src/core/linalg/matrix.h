@@ -23,9 +23,12 @@ qd_matrix qd_project(qd_arena *arena, qd_matrix left, qd_matrix a, qd_matrix rig
 qd_matrix qd_exponential(qd_arena *arena, qd_matrix a);
 
 double qd_matrix_largest(qd_matrix a);
+static inline bool qd_matrix_finite(qd_matrix a) { return qd_vec_finite(a.rows * a.columns, a.at); }
 // Multiplies each entry by the factors of its row and its column; NULL stands for ones.
 void qd_matrix_scale(qd_matrix a, const double *by_row, const double *by_column);
-void qd_normalize_rows(qd_matrix a);            // to length 1, unless they are zero
+void qd_normalize_rows(qd_matrix a); // to length 1, unless they are zero
+// Scales each column to a largest entry of 1, and returns the factors.
+double *qd_normalize_columns(qd_arena *arena, qd_matrix a);
 void qd_matrix_drop(qd_matrix a, double least); // sets smaller entries to zero
 
 // Orthonormal rows that span A x = 0, where pivots up to `threshold` count as zero.

@@ -31,10 +31,7 @@ static int find_tangents(qd_roots *r, const qd_nonlinear_system *s) {
   for (int k = 0; k < nullity; k++) {
     double *tangent = QD_ROW(r->tangents, count, n);
     for (int j = 0; j < n; j++) tangent[j] = QD_ROW(r->tangents, k, n)[j] * s->scale[j];
-    for (int pass = 0; pass < 2 * count; pass++) {
-      const double *earlier = QD_ROW(r->tangents, pass % count, n);
-      qd_vec_add(n, -qd_vec_dot(s->measured, earlier, tangent), earlier, tangent);
-    }
+    qd_vec_orthogonalize(n, s->measured, count, r->tangents, tangent);
     if (scaled_length(s, s->measured, tangent) < QD_SINGULAR_PIVOT) continue;
     qd_vec_scale(n, 1 / qd_vec_norm(s->measured, tangent), tangent);
     count++;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Row i of a matrix that is stored by rows.
@@ -55,4 +56,21 @@ static inline bool qd_vec_finite(int n, const double *x) {
   for (int i = 0; i < n; i++)
     if (!isfinite(x[i])) return false;
   return true;
+}
+
+// Takes from x its parts along `count` rows of n, which are orthonormal in their first `measured` entries.
+// Gram-Schmidt needs two passes.
+static inline void qd_vec_orthogonalize(int n, int measured, int count, const double *rows, double *x) {
+  for (int pass = 0; pass < 2 * count; pass++) {
+    const double *row = QD_ROW(rows, pass % count, n);
+    qd_vec_add(n, -qd_vec_dot(measured, row, x), row, x);
+  }
+}
+
+static inline int qd_compare_numbers(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static inline void qd_vec_sort(int n, double *x) {
+  if (n > 1) qsort(x, (size_t)n, sizeof *x, qd_compare_numbers);
 }

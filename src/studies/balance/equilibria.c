@@ -73,14 +73,6 @@ static qdot_status choose_ranges(search *h, const question *ranges) {
   return status;
 }
 
-// Steps of 1/g^j, with g^(n + 1) = g + 1, fill a cube of any dimension evenly.
-static double *even_steps(qd_arena *arena, int n) {
-  double g = 2, *steps = QD_NEW(arena, double, n);
-  for (int k = 0; k < 64; k++) g = pow(1 + g, 1.0 / (n + 1));
-  for (int j = 0; j < n; j++) steps[j] = pow(g, -(j + 1));
-  return steps;
-}
-
 static bool has_shapes(const qd_model *model) {
   for (int i = 0; i < model->rows.count; i++)
     if (model->rows.at[i].pair > 0) return true;
@@ -153,7 +145,8 @@ static qd_operating_points collect(search *h, int divisor) {
   qd_study *s = h->study;
   bool is_costly = s->model->frictions.count + s->model->contacts.count > 0;
   int most = s->n == 1 || is_costly ? STARTS_ON_A_LINE : MOST_STARTS;
-  h->steps = even_steps(s->work, s->n);
+  h->steps = QD_NEW(s->work, double, s->n);
+  qd_even_steps(s->n, h->steps);
   qd_operating_points ops = {0};
   qd_operating_point op = qd_operating_point_create(s);
   h->starts = 0;
@@ -199,7 +192,7 @@ static qd_operating_point representative(const search *h, const qd_cluster *clus
   for (int j = 0; j < s->n && !is_band; j++) {
     double *aim = &target[qd_slot(s, QD_COORD, j)];
     double middle = (low[j] + high[j]) / 2;
-    if (h->wraps[j]) *aim = fmin(fmax(middle + remainder(*aim - middle, 2 * M_PI), low[j]), high[j]);
+    if (s->angle[j]) *aim = fmin(fmax(middle + remainder(*aim - middle, 2 * M_PI), low[j]), high[j]);
   }
   for (int k = 0; k < cluster->members.count; k++)
     if (qd_distance(h->problem, cluster->members.at[k].point, target) <

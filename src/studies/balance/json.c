@@ -21,7 +21,7 @@ static json_t *add_named(json_t *object, const qdot_variables *variables, const 
   return object;
 }
 
-static json_t *named(const qdot_variables *variables, const double *values) {
+json_t *qd_json_named(const qdot_variables *variables, const double *values) {
   return add_named(json_object(), variables, values);
 }
 
@@ -54,16 +54,16 @@ char *qdot_statics_json(const qdot_statics *statics) {
     found = qd_json_set(found, statics->found[k].name, found_json(&statics->found[k]));
   const qd_statics *whole = (const qd_statics *)statics;
   return qd_json_with_notes(json_pack("{so so so so so so}", "coordinates",
-                                      named(&statics->coordinates, statics->position), "states",
-                                      named(&statics->states, statics->state_values), "reactions", reactions,
-                                      "indeterminate", indeterminate, "found", found, "results",
+                                      qd_json_named(&statics->coordinates, statics->position), "states",
+                                      qd_json_named(&statics->states, statics->state_values), "reactions",
+                                      reactions, "indeterminate", indeterminate, "found", found, "results",
                                       qd_results_json(&whole->results, whole->expressions)),
                             &statics->notes);
 }
 
 static json_t *equilibrium_json(const qdot_equilibria *all, const qdot_equilibrium *e) {
-  json_t *object = json_pack("{so so ss ss}", "coordinates", named(&all->coordinates, e->position), "states",
-                             named(&all->states, e->state_values), "stability",
+  json_t *object = json_pack("{so so ss ss}", "coordinates", qd_json_named(&all->coordinates, e->position),
+                             "states", qd_json_named(&all->states, e->state_values), "stability",
                              qdot_stability_name(e->stability), "reason", e->reason);
   if (e->kind == QDOT_ISOLATED) return object;
   return qd_json_set(object, e->kind == QDOT_BAND ? "band" : "continuum",
@@ -80,7 +80,8 @@ char *qdot_equilibria_json(const qdot_equilibria *all) {
 }
 
 static json_t *shape_json(const qdot_modes *modes, const double *shape) {
-  return add_named(named(&modes->coordinates, shape), &modes->states, shape + modes->coordinates.count);
+  return add_named(qd_json_named(&modes->coordinates, shape), &modes->states,
+                   shape + modes->coordinates.count);
 }
 
 static json_t *mode_json(const qdot_modes *modes, const qdot_mode *mode) {
@@ -116,10 +117,11 @@ char *qdot_modes_json(const qdot_modes *modes) {
   for (int k = 0; k < modes->n_eigenvalues; k++)
     eigenvalues = qd_json_append(eigenvalues, qd_json_numbers(2, modes->eigenvalues[k]));
   json_t *document = json_pack(
-      "{so so so so so so so so}", "coordinates", named(&modes->coordinates, modes->position), "velocities",
-      named(&modes->coordinates, modes->velocity), "states", named(&modes->states, modes->state_values),
-      "modes", list, "eigenvalues", eigenvalues, "M", qd_json_matrix(n, n, modes->mass), "C",
-      qd_json_matrix(n, n, modes->damping), "K", qd_json_matrix(n, n, modes->stiffness));
+      "{so so so so so so so so}", "coordinates", qd_json_named(&modes->coordinates, modes->position),
+      "velocities", qd_json_named(&modes->coordinates, modes->velocity), "states",
+      qd_json_named(&modes->states, modes->state_values), "modes", list, "eigenvalues", eigenvalues, "M",
+      qd_json_matrix(n, n, modes->mass), "C", qd_json_matrix(n, n, modes->damping), "K",
+      qd_json_matrix(n, n, modes->stiffness));
   const qdot_matrices *all = qdot_modes_with_states(modes);
   int size = all->variables.count;
   if (size > n)

@@ -43,17 +43,14 @@ static void fold_in_sliding(builder *b, int row) {
   b->linear->slides = true;
 }
 
-// Gram-Schmidt: adds a row to an orthonormal set, unless it lies in their span.
+// Adds a row to an orthonormal set, unless it lies in their span.
 static bool is_independent(builder *b, int row, qd_matrix *basis) {
   const qd_study *s = b->study;
   double *direction = qd_row_of(*basis, basis->rows);
   const double *slopes = qd_row_of(b->slopes, s->first.rate + row) + b->column[QD_VELOCITY];
   for (int j = 0; j < s->n; j++) direction[j] = slopes[j] * s->scale[qd_slot(s, QD_COORD, j)];
   double whole = qd_vec_norm(s->n, direction);
-  for (int pass = 0; pass < 2 * basis->rows; pass++) {
-    const double *earlier = qd_row_of(*basis, pass % basis->rows);
-    qd_vec_add(s->n, -qd_vec_dot(s->n, earlier, direction), earlier, direction);
-  }
+  qd_vec_orthogonalize(s->n, s->n, basis->rows, basis->at, direction);
   double left = qd_vec_norm(s->n, direction);
   if (!(left > qd_dependent_row * whole)) return false;
   qd_vec_scale(s->n, 1 / left, direction);
@@ -220,8 +217,6 @@ static void examine_neighbourhood(builder *b) {
   }
 }
 
-static bool is_finite(qd_matrix a) { return qd_vec_finite(a.rows * a.columns, a.at); }
-
 static bool check_finite(const builder *b, qdot_messages *messages) {
   const qd_linearized *l = b->linear;
   for (int i = 0; i < l->size; i++)
@@ -234,7 +229,7 @@ static bool check_finite(const builder *b, qdot_messages *messages) {
                coordinate ? "'" : "");
       return false;
     }
-  if (is_finite(l->input) && is_finite(l->output) && is_finite(l->direct)) return true;
+  if (qd_matrix_finite(l->input) && qd_matrix_finite(l->output) && qd_matrix_finite(l->direct)) return true;
   qd_error(messages, QD_NOWHERE, "an input or a measure has no finite slope here");
   return false;
 }

@@ -1,6 +1,8 @@
 // Peaks are bracketed on a grid that is dense around each mode, and located as roots of the gain's slope.
 #include "studies/balance/transfer.h"
 
+#include "core/linalg/bracket.h"
+
 #include <float.h>
 #include <stdlib.h>
 
@@ -67,22 +69,17 @@ static void lay_grid(scan *c, const qd_spectrum *spectrum, double low, double hi
 // The slope or, for a level that is not 0, how far the gain is above it.
 static double excess(sample point, double level) { return level == 0 ? point.slope : point.gain - level; }
 
-// The Illinois method.
 static sample find_root(const scan *c, sample a, sample b, double level) {
-  double at_a = excess(a, level), at_b = excess(b, level);
-  for (int k = 0; k < MAX_ITERATIONS && at_b != 0 && fabs(a.omega - b.omega) > 4 * DBL_EPSILON * a.omega;
+  qd_bracket bracket =
+      qd_bracket_open((qd_ordinate){a.omega, excess(a, level)}, (qd_ordinate){b.omega, excess(b, level)});
+  double least = 2 * DBL_EPSILON * a.omega;
+  for (int k = 0;
+       k < MAX_ITERATIONS && bracket.latest.f != 0 && fabs(bracket.latest.x - bracket.other.x) > 2 * least;
        k++) {
-    sample next = sample_at(c, (a.omega * at_b - b.omega * at_a) / (at_b - at_a));
-    if ((excess(next, level) > 0) != (at_b > 0)) {
-      a = b;
-      at_a = at_b;
-    } else {
-      at_a /= 2;
-    }
-    b = next;
-    at_b = excess(next, level);
+    a = sample_at(c, qd_bracket_next(&bracket, least));
+    qd_bracket_narrow(&bracket, (qd_ordinate){a.omega, excess(a, level)});
   }
-  return b;
+  return a;
 }
 
 // Where the power has fallen to half, walking away from a peak; NAN if it never does.

@@ -45,7 +45,7 @@ static void remove_infinite(qd_arena *arena, pencil *p) {
   double rounding = qd_term_rounding * fmax(1, qd_matrix_largest(p->a));
   for (;;) {
     qd_matrix algebraic = qd_null_space(arena, qd_transpose(arena, p->e), qd_algebraic);
-    if (algebraic.rows == 0 || !qd_vec_finite(algebraic.rows * algebraic.columns, algebraic.at)) return;
+    if (algebraic.rows == 0 || !qd_matrix_finite(algebraic)) return;
     qd_matrix allowed = qd_null_space(arena, qd_product(arena, algebraic, p->a), rounding);
     qd_matrix differential = qd_complement(arena, algebraic);
     p->e = qd_project(arena, differential, p->e, allowed);
@@ -95,7 +95,7 @@ static deflations remove_zeros(qd_arena *arena, qd_matrix *a, double rounding) {
   deflations steps = {0};
   for (;;) {
     deflation step = {.null = qd_null_space(arena, *a, rounding)};
-    if (step.null.rows == 0 || !qd_vec_finite(step.null.rows * step.null.columns, step.null.at)) return steps;
+    if (step.null.rows == 0 || !qd_matrix_finite(step.null)) return steps;
     step.rest = qd_complement(arena, step.null);
     step.coupling = qd_project(arena, step.null, *a, step.rest);
     *a = qd_project(arena, step.rest, *a, step.rest);

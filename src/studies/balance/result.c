@@ -31,14 +31,9 @@ static qdot_status do_job(void *context) {
 }
 
 qdot_status qd_study_run(qd_study *s, qd_study_task solve, const void *question, void **result) {
-  *result = NULL;
-  job j = {.study = s, .arena = qd_arena_create(), .solve = solve, .question = question};
-  if (!j.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(j.arena, s->messages, do_job, &j);
-  if (status == QDOT_OK)
-    *result = j.result;
-  else
-    qd_arena_free(j.arena);
+  job j = {.study = s, .solve = solve, .question = question};
+  qdot_status status = qd_arena_construct(&j.arena, s->messages, do_job, &j);
+  *result = status == QDOT_OK ? j.result : NULL;
   return status;
 }
 

@@ -93,7 +93,7 @@ static void widen_along_soft(scale_search *p) {
   for (int j = 0; j < slots.count; j++) unit[j] = s->scale[slots.at[j]];
   qd_matrix_scale(k, NULL, unit);
   qd_normalize_rows(k);
-  if (!qd_vec_finite(k.rows * k.columns, k.at)) return;
+  if (!qd_matrix_finite(k)) return;
   qd_matrix soft = qd_null_space(s->work, k, qd_far_softer);
   if (soft.rows == 0) return;
   qd_matrix neutral =

@@ -12,7 +12,7 @@ typedef struct {
 // Velocities follow only if the study keeps them.
 qd_followers qd_find_followers(qd_study *study);
 // A coordinate's start, in terms of the sought parameters.
-qd_expr qd_start_position(qd_study *study, int coordinate);
+qd_expr qd_start_position(qd_study *study, int j);
 // Those of the states that have no rate, for a model at rest.
 qd_ints qd_constant_slots(qd_study *study);
 // Sets some coordinates, velocities and states of a point to the start that its sought parameters give.

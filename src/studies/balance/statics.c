@@ -12,9 +12,7 @@
 // What comes before "-> UNIT".
 static const char *name_in(qd_arena *arena, const char *find) {
   const char *arrow = strstr(find, "->");
-  size_t length = arrow ? (size_t)(arrow - find) : strlen(find);
-  while (length > 0 && find[length - 1] == ' ') length--;
-  return qd_copy(arena, find, length);
+  return qd_trim(qd_copy(arena, find, arrow ? (size_t)(arrow - find) : strlen(find)));
 }
 
 static qdot_status choose_sought(qd_study *s, const qdot_statics_options *options) {

@@ -42,14 +42,10 @@ static double *random_point(qd_study *s, uint64_t *seed) {
 
 // The null space of a matrix whose columns have any units. What is negligible in it is set to zero.
 static qd_matrix free_directions(qd_study *s, qd_matrix a) {
-  double *unit = QD_NEW(s->work, double, a.columns);
   for (int i = 0; i < a.rows; i++)
     if (!qd_vec_finite(a.columns, qd_row_of(a, i))) qd_vec_zero(a.columns, qd_row_of(a, i));
   qd_normalize_rows(a);
-  for (int i = 0; i < a.rows; i++)
-    for (int j = 0; j < a.columns; j++) unit[j] = fmax(unit[j], fabs(qd_row_of(a, i)[j]));
-  for (int j = 0; j < a.columns; j++) unit[j] = unit[j] > 0 ? 1 / unit[j] : 1;
-  qd_matrix_scale(a, NULL, unit);
+  const double *unit = qd_normalize_columns(s->work, a);
   qd_normalize_rows(a);
   qd_matrix basis = qd_null_space(s->work, a, qd_same_value);
   qd_matrix_drop(basis, qd_same_value);

@@ -1,6 +1,6 @@
 #include "studies/continuation/range.h"
 
-#include <stdlib.h>
+#include "studies/balance/json.h"
 
 json_t *qd_ends_json(const qdot_branch_end ends[2]) {
   json_t *list = json_array();
@@ -10,17 +10,10 @@ json_t *qd_ends_json(const qdot_branch_end ends[2]) {
   return list;
 }
 
-static json_t *by_name(const qdot_variables *variables, const double *values) {
-  json_t *object = json_object();
-  for (int i = 0; i < variables->count; i++)
-    object = qd_json_set(object, variables->names[i], qd_json_number(values[i]));
-  return object;
-}
-
 static json_t *with_place(json_t *object, const qdot_branches *all, const qdot_branch_point *point) {
   object = qd_json_set(object, "value", qd_json_number(point->value));
-  object = qd_json_set(object, "coordinates", by_name(&all->coordinates, point->position));
-  return qd_json_set(object, "states", by_name(&all->states, point->state_values));
+  object = qd_json_set(object, "coordinates", qd_json_named(&all->coordinates, point->position));
+  return qd_json_set(object, "states", qd_json_named(&all->states, point->state_values));
 }
 
 static json_t *branch_json(const qdot_branches *all, const qdot_equilibrium_branch *branch) {
@@ -35,18 +28,16 @@ static json_t *branch_json(const qdot_branches *all, const qdot_equilibrium_bran
 }
 
 const char *qd_branches_json(qd_arena *arena, const qdot_branches *all) {
-  json_t *branches = json_array(), *special = json_array(), *notes = json_array();
+  json_t *branches = json_array(), *special = json_array();
   for (int k = 0; k < all->count; k++) branches = qd_json_append(branches, branch_json(all, &all->at[k]));
   for (int k = 0; k < all->n_special; k++) {
     const qdot_special *own = &all->special[k];
     json_t *object = json_pack("{ss si}", "kind", qdot_special_kind_name(own->kind), "branch", own->branch);
     special = qd_json_append(special, with_place(object, all, &all->at[own->branch].points[own->point]));
   }
-  for (int k = 0; k < all->notes.count; k++) notes = qd_json_append(notes, json_string(all->notes.at[k]));
+
   json_t *document = json_pack("{s{ss ss}}", "parameter", "name", all->parameter, "unit", all->unit);
   document = qd_json_set(qd_json_set(document, "branches", branches), "special", special);
-  char *text = qd_json_text(qd_json_set(document, "notes", notes));
-  if (!text) qd_arena_escape(arena, QDOT_NO_MEMORY);
-  qd_arena_defer(arena, free, text);
-  return text;
+  return qd_json_keep(arena,
+                      qd_json_set(document, "notes", qd_json_strings(all->notes.count, all->notes.at)));
 }

@@ -5,11 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-static char *trimmed(char *text) {
-  for (char *end = text + strlen(text); end > text && end[-1] == ' ';) *--end = '\0';
-  return text + strspn(text, " ");
-}
-
 static qdot_status check_input(const qdot_input *input, qdot_messages *messages) {
   const char *fault = input->kind != QDOT_PARAMETER ? "is a start value, and not a param"
                       : input->structural           ? "shapes the model"
@@ -28,7 +23,7 @@ qdot_status qd_followed_read(qd_arena *arena, const qdot_model *model, const cha
     qd_error(messages, QD_NOWHERE, "--follow needs NAME=LOW:HIGH, not '%s'", text);
     return QDOT_BAD_ARGUMENT;
   }
-  int index = qdot_model_find_input(model, trimmed(name), messages);
+  int index = qdot_model_find_input(model, qd_trim(name), messages);
   if (index < 0) return QDOT_BAD_ARGUMENT;
   const qdot_model_info *info = qdot_model_describe(model);
   const qdot_input *input = &info->inputs[index];

@@ -68,8 +68,5 @@ const char *qd_solution_json(const qd_solution *s) {
                                "aic", qd_json_number(fit->aic), "bic", qd_json_number(fit->bic), "weighted",
                                fit->weighted, "correlations", correlations_of(fit), "combinations",
                                combinations_of(fit), "matches", matches_of(fit));
-  char *text = qd_json_text(qd_json_set(document, "files", files_of(s)));
-  if (!text) qd_arena_escape(s->problem.arena, QDOT_NO_MEMORY);
-  qd_arena_defer(s->problem.arena, free, text);
-  return text;
+  return qd_json_keep(s->problem.arena, qd_json_set(document, "files", files_of(s)));
 }

@@ -132,8 +132,6 @@ static void list_poles(qd_study *s, const qd_spectrum *spectrum, qdot_state_spac
   result->poles = (const double(*)[2])poles;
 }
 
-static bool is_finite(qd_matrix a) { return qd_vec_finite(a.rows * a.columns, a.at); }
-
 static qdot_status solve(qd_study *s, const void *asked, void **made) {
   const question *q = asked;
   qd_operating_point op;
@@ -155,7 +153,7 @@ static qdot_status solve(qd_study *s, const void *asked, void **made) {
   name_measures(s, &op, result);
   point_out_inputs(s, linear, &r, &result->u);
   if (result->every > 0) sample(s, result->every, &r);
-  if (!is_finite(r.a) || !is_finite(r.b) || !is_finite(r.c) || !is_finite(r.d)) {
+  if (!qd_matrix_finite(r.a) || !qd_matrix_finite(r.b) || !qd_matrix_finite(r.c) || !qd_matrix_finite(r.d)) {
     qd_error(s->messages, QD_NOWHERE, "the state-space form has entries that are too large for a number");
     if (result->every > 0) qd_hint(s->messages, "an unstable mode may grow too much between samples");
     return QDOT_NO_SOLUTION;
@@ -206,12 +204,8 @@ qdot_status qdot_linearize(const qdot_model *model, const qdot_linearize_options
                      .frictionless = options.how.frictionless,
                      .messages = messages},
            .question = {.options = options},
-           .arena = qd_arena_create(),
            .result = result};
-  if (!j.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(j.arena, messages, do_job, &j);
-  qd_arena_free(j.arena);
-  return status;
+  return qd_arena_borrow(&j.arena, messages, do_job, &j);
 }
 
 void qdot_state_space_free(qdot_state_space *system) { qd_result_free(system); }

@@ -1,8 +1,7 @@
 #include "studies/periodic/shooting.h"
 
+#include "studies/balance/json.h"
 #include "studies/run/json.h"
-
-#include <stdlib.h>
 
 typedef struct {
   const qdot_periodic *periodic;
@@ -16,9 +15,9 @@ static json_t *with_results(const writer *w, json_t *object, const qdot_orbit *o
 }
 
 static json_t *orbit_json(const writer *w, const qdot_orbit *orbit) {
-  json_t *start = json_object(), *multipliers = json_array(), *events = json_array();
-  for (int i = 0; i < w->periodic->variables.count; i++)
-    start = qd_json_set(start, w->periodic->variables.names[i], qd_json_number(orbit->start[i]));
+  json_t *start = qd_json_named(&w->periodic->variables, orbit->start), *multipliers = json_array(),
+         *events = json_array();
+
   for (int k = 0; k < orbit->n_multipliers; k++)
     multipliers =
         qd_json_append(multipliers, json_pack("[ff]", orbit->multipliers[k][0], orbit->multipliers[k][1]));
@@ -62,8 +61,5 @@ const char *qd_periodic_json(qd_arena *arena, const qdot_periodic *periodic,
                              const qdot_periodic_options *options) {
   writer w = {periodic, options->expressions};
   json_t *document = orbit_json(&w, periodic->orbit);
-  char *text = qd_json_text(periodic->parameter ? with_branch(&w, document, options->where) : document);
-  if (!text) qd_arena_escape(arena, QDOT_NO_MEMORY);
-  qd_arena_defer(arena, free, text);
-  return text;
+  return qd_json_keep(arena, periodic->parameter ? with_branch(&w, document, options->where) : document);
 }

@@ -2,8 +2,6 @@
 // changes. An orbit gets more of them when it is so unstable that one run would lose it.
 #include "studies/periodic/shooting.h"
 
-#include <stdlib.h>
-
 static const double most_growth = 1e3, usual_growth = 50; // of a disturbance between two nodes
 static const double forgotten = 1e-4; // a variable's size is at least this share of its largest so far
 static const double step_share = 4; // a scale over a swing, so that the longest step changes that by a tenth
@@ -68,10 +66,6 @@ void qd_orbit_rescale(qd_shooter *s, qd_station *at, bool remembers) {
   at->row_scale[count] = 1;
 }
 
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // The phases of the transitions from 0 to 1. A guess that does not close yet is run a little further.
 // The first node may be where a graze is about to appear; with `shuns_node` it counts as a transition.
 static bool scan(qd_shooter *s, const qd_station *at, bool shuns_node) {
@@ -85,7 +79,7 @@ static bool scan(qd_shooter *s, const qd_station *at, bool shuns_node) {
   qd_times *times = &s->seen.switches;
   if (shuns_node) QD_PUSH(s->arena, *times, nodes->phase[0] * nodes->period);
   for (int k = 0; k < times->count; k++) times->at[k] = fmod(times->at[k] / nodes->period, 1);
-  if (times->count > 1) qsort(times->at, (size_t)times->count, sizeof *times->at, by_value);
+  qd_vec_sort(times->count, times->at);
   return true;
 }
 

@@ -213,15 +213,10 @@ static qdot_status find(void *context) {
 
 qdot_status qdot_periodic_find(const qdot_model *model, const qdot_periodic_options *options,
                                qdot_periodic **periodic, qdot_messages *messages) {
-  *periodic = NULL;
-  job j = {{.arena = qd_arena_create(), .messages = messages}, .model = model};
-  if (!j.shooter.arena) return QDOT_NO_MEMORY;
+  job j = {{.messages = messages}, .model = model};
   memcpy(&j.shooter.options, options, options->size < sizeof *options ? options->size : sizeof *options);
-  qdot_status status = qd_arena_try(j.shooter.arena, messages, find, &j);
-  if (status == QDOT_OK)
-    *periodic = &j.result->periodic;
-  else
-    qd_arena_free(j.shooter.arena);
+  qdot_status status = qd_arena_construct(&j.shooter.arena, messages, find, &j);
+  *periodic = status == QDOT_OK ? &j.result->periodic : NULL;
   return status;
 }
 

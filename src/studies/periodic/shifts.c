@@ -174,23 +174,13 @@ static qd_ints slots_of(const qd_shifts *s, qd_arena *arena, const qd_ints *vari
   return slots;
 }
 
-// Scales each column to the largest entry 1, and returns the factors.
-static double *equilibrate(qd_arena *arena, qd_matrix a) {
-  double *factors = QD_NEW(arena, double, a.columns);
-  for (int i = 0; i < a.rows; i++)
-    for (int j = 0; j < a.columns; j++) factors[j] = fmax(factors[j], fabs(qd_row_of(a, i)[j]));
-  for (int j = 0; j < a.columns; j++) factors[j] = factors[j] > 0 ? 1 / factors[j] : 1;
-  qd_matrix_scale(a, NULL, factors);
-  return factors;
-}
-
 // Adds the least move of the movable variables that undoes these changes. Returns the largest share of a
 // change that is left.
 static double undo(qd_shifts *s, qd_arena *arena, double dt, const double *at, const double *changes,
                    double *shift) {
   qd_ints slots = slots_of(s, arena, &s->movable);
   qd_matrix a = linearize(s, arena, dt, at, &slots);
-  double *factors = equilibrate(arena, a), *x = QD_NEW(arena, double, a.rows + a.columns), left = 0;
+  double *factors = qd_normalize_columns(arena, a), *x = QD_NEW(arena, double, a.rows + a.columns), left = 0;
   qd_orthogonal *d = qd_orthogonal_create(arena, a.rows, a.columns);
   qd_orthogonal_factor(d, a.rows, a.columns, a.at, least_pivot);
   qd_orthogonal_solve(d, changes, x);
@@ -228,7 +218,7 @@ static void find_pivots(qd_shifts *s) {
   qd_ints slots = slots_of(s, scratch, &s->movable), rest = {0};
   measure(s, 0, NULL);
   qd_matrix a = linearize(s, scratch, 0, NULL, &slots);
-  equilibrate(scratch, a);
+  qd_normalize_columns(scratch, a);
   qd_normalize_rows(a);
   qd_matrix null = qd_null_space(scratch, a, least_pivot);
   bool *is_pivot = QD_NEW(scratch, bool, a.columns);

@@ -6,13 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *dump(qd_arena *arena, json_t *document) {
-  char *text = qd_json_text(document);
-  if (!text) qd_arena_escape(arena, QDOT_NO_MEMORY);
-  qd_arena_defer(arena, free, text);
-  return text;
-}
-
 static json_t *columns(const qdot_run_info *run) {
   json_t *array = json_array();
   for (const qdot_column *column = run->columns; column < run->columns + run->n_columns; column++)
@@ -34,8 +27,8 @@ static void put_events(qd_text *text, const qdot_run_info *run) {
     const char *kind = qdot_event_kind_name(event->kind);
     qd_arena *scratch = qd_arena_child(text->arena);
     if (i > 0) qd_text_put(text, ", ");
-    qd_text_put(text,
-                dump(scratch, json_pack("{sf ss ss}", "t", event->t, "part", event->part, "kind", kind)));
+    qd_text_put(text, qd_json_keep(scratch, json_pack("{sf ss ss}", "t", event->t, "part", event->part,
+                                                      "kind", kind)));
     qd_arena_free(scratch);
   }
 }
@@ -66,7 +59,7 @@ const char *qd_run_json(qd_arena *arena, const qdot_run *whole) {
   document = qd_json_set(document, "energy", ledger(run));
   document = qd_json_set(document, "solver", solver(run, qdot_run_stepped(whole)));
   json_t *timing = json_pack("{sf sf}", "setup", run->setup_seconds, "solve", run->solve_seconds);
-  const char *without_events = dump(arena, qd_json_set(document, "timing", timing));
+  const char *without_events = qd_json_keep(arena, qd_json_set(document, "timing", timing));
 
   qd_text text = {.arena = arena};
   qd_text_append(&text, without_events, strlen(without_events) - strlen("}"));
@@ -107,8 +100,8 @@ const char *qd_evaluation_json(qd_arena *arena, const qdot_evaluation *evaluatio
                                const qdot_eval_options *options, qdot_notes notes) {
   json_t *document = json_pack("{sf so}", "t", evaluation->t, "results",
                                results_with(evaluation, errors, options->expressions));
-  if (notes.count == 0) return dump(arena, document);
+  if (notes.count == 0) return qd_json_keep(arena, document);
   json_t *list = json_array();
   for (int k = 0; k < notes.count; k++) list = qd_json_append(list, json_string(notes.at[k]));
-  return dump(arena, qd_json_set(document, "notes", list));
+  return qd_json_keep(arena, qd_json_set(document, "notes", list));
 }

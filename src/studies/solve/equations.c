@@ -3,8 +3,8 @@
 // scales.
 #include "studies/solve/inverse.h"
 
+#include "core/linalg/matrix.h"
 #include "core/linalg/minpack.h"
-#include "core/linalg/vector.h"
 
 #include <math.h>
 
@@ -103,25 +103,18 @@ static double distance_of(const qd_inverse *p, const double *x) {
   return distance;
 }
 
-// Gram-Schmidt on the slopes: an unknown whose effect the earlier ones can undo is not determined.
+// An unknown whose effect the earlier ones can undo is not determined.
 static void warn_if_undetermined(equations *e, const double *x) {
   qd_inverse *p = e->p;
   int n = p->n;
   double u[QD_MOST_SOUGHT] = {0}, margins[QD_MOST_SOUGHT], *slopes = e->slopes;
   qd_vec_copy(n, x, e->start);
   if (!margins_at(e, u, margins) || !find_slopes(e, u, margins)) return;
-  for (int i = 0; i < n; i++) {
-    double largest = 0;
-    for (int j = 0; j < n; j++) largest = fmax(largest, fabs(slopes[j * n + i]));
-    for (int j = 0; j < n && largest > 0; j++) slopes[j * n + i] /= largest;
-  }
+  qd_normalize_columns(p->arena, (qd_matrix){n, n, slopes});
   for (int j = 0; j < n; j++) {
-    double *column = &slopes[(size_t)j * n], before = sqrt(qd_vec_dot(n, column, column));
-    for (const double *other = slopes; other != column; other += n) {
-      double shared = qd_vec_dot(n, column, other);
-      for (int i = 0; i < n; i++) column[i] -= shared * other[i];
-    }
-    double after = sqrt(qd_vec_dot(n, column, column));
+    double *column = QD_ROW(slopes, j, n), before = qd_vec_norm(n, column);
+    qd_vec_orthogonalize(n, n, j, slopes, column);
+    double after = qd_vec_norm(n, column);
     if (after <= sqrt(p->precision) * before) {
       qd_warning(p->messages, QD_NOWHERE,
                  "the conditions do not determine `%s` here: other values meet them as well",

@@ -40,6 +40,7 @@ typedef struct {
   const qdot_model *model; // with a value for each unknown
   int n;
   qd_sought sought[QD_MOST_SOUGHT];
+  double steps[QD_MOST_SOUGHT]; // of the sequence of starts
   QD_LIST(qd_goal) goals;
   int n_equalities;
   int objective;    // its column, or -1

@@ -2,6 +2,8 @@
 // root, the edge of a condition or of the trials that succeed, or a dip. None of that needs smoothness.
 #include "studies/solve/inverse.h"
 
+#include "core/linalg/bracket.h"
+
 #include <math.h>
 
 enum { INTERVALS = 32, MOST_STEPS = 200, DEEPEST = 4 };
@@ -134,30 +136,21 @@ static void add_root(line *l, sample root) {
 static bool straddle(sample a, sample b) { return a.is_valid && b.is_valid && a.margin * b.margin < 0; }
 static void search_gap(line *l, sample a, sample b, int depth);
 
-// Chandrupatla's method (1997): inverse quadratic interpolation where that is monotonic, and else bisection.
 // A bracket that closes with its margin still large holds a jump or a pole.
 static void close_bracket(line *l, sample a, sample b, int depth) {
-  double size = fmax(fabs(a.margin), fabs(b.margin)), part = 0.5;
+  double size = fmax(fabs(a.margin), fabs(b.margin)), least = 0;
+  qd_bracket bracket = qd_bracket_open((qd_ordinate){a.x, a.margin}, (qd_ordinate){b.x, b.margin});
   for (int step = 0; step < MOST_STEPS; step++) {
-    sample next = try_at(l, a.x + part * (b.x - a.x)), c = a;
+    sample next = try_at(l, qd_bracket_next(&bracket, least));
     if (!next.is_valid) {
       search_gap(l, a, next, depth + 1);
       search_gap(l, next, b, depth + 1);
       return;
     }
-    if ((next.margin < 0) != (a.margin < 0)) {
-      c = b;
-      b = a;
-    }
+    if (qd_bracket_narrow(&bracket, (qd_ordinate){next.x, next.margin})) b = a;
     a = next;
-    double least = root_width * size_at(l, a.x) / fabs(b.x - a.x);
-    if (least > 0.5 || fabs(a.margin) <= 1e-14 * size) break;
-    double xi = (a.x - b.x) / (c.x - b.x), phi = (a.margin - b.margin) / (c.margin - b.margin);
-    part = 0.5;
-    if (phi * phi < xi && (1 - phi) * (1 - phi) < 1 - xi)
-      part = a.margin / (b.margin - a.margin) * c.margin / (b.margin - c.margin) +
-             (c.x - a.x) / (b.x - a.x) * a.margin / (c.margin - a.margin) * b.margin / (c.margin - b.margin);
-    part = fmin(fmax(part, least), 1 - least);
+    least = root_width * size_at(l, a.x);
+    if (2 * least > fabs(b.x - a.x) || fabs(a.margin) <= 1e-14 * size) break;
   }
   sample root = fabs(a.margin) < fabs(b.margin) ? a : b;
   if (fabs(root.margin) <= sqrt(l->p->precision) * size) add_root(l, root);

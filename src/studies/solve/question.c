@@ -1,6 +1,7 @@
 // From the texts of a question to its unknowns, its goals and the compiled model.
 #include "studies/solve/inverse.h"
 
+#include "core/base/random.h"
 #include "language/model/loaded.h"
 
 #include <math.h>
@@ -9,11 +10,6 @@
 static qdot_status refuse(const qd_inverse *p, const char *hint) {
   if (hint) qd_hint(p->messages, "%s", hint);
   return QDOT_BAD_ARGUMENT;
-}
-
-static char *trimmed(char *text) {
-  for (char *end = text + strlen(text); end > text && end[-1] == ' ';) *--end = '\0';
-  return text + strspn(text, " ");
 }
 
 // ---- Unknowns ----
@@ -38,7 +34,7 @@ static qdot_status read_range(qd_inverse *p, char *range, const qdot_input *inpu
 static qdot_status read_sought(qd_inverse *p, const char *text, qd_sought *s) {
   char *rest = qd_copy(p->arena, text, strlen(text)), *arrow = strstr(rest, "->");
   if (arrow) *arrow = '\0';
-  int index = qd_model_find_settable(p->model, trimmed(strsep(&rest, "=")), p->messages);
+  int index = qd_model_find_settable(p->model, qd_trim(strsep(&rest, "=")), p->messages);
   if (index < 0) return QDOT_BAD_ARGUMENT;
   const qdot_input *input = &qdot_model_describe(p->model)->inputs[index];
   *s = (qd_sought){qd_format(p->arena, "%s", input->name), arrow ? arrow + 2 : NULL, .input = index,
@@ -225,10 +221,9 @@ qdot_status qd_inverse_open(qd_inverse *p, const qdot_model *model) {
     qd_error(p->messages, QD_NOWHERE, "from 1 to %d names can be found, not %d", QD_MOST_SOUGHT, p->n);
     return refuse(p, p->n == 0 ? "give --find NAME, for a param or a start value" : NULL);
   }
-  qdot_status status = QDOT_OK;
-  for (int j = 0; j < p->n && status == QDOT_OK; j++)
-    status = read_sought(p, p->options.find[j], &p->sought[j]);
-  if (status == QDOT_OK) status = give_values(p);
-  if (status == QDOT_OK) status = check_texts(p);
-  return status == QDOT_OK ? compile(p) : status;
+  qd_even_steps(p->n, p->steps);
+  for (int j = 0; j < p->n; j++) QD_TRY(read_sought(p, p->options.find[j], &p->sought[j]));
+  QD_TRY(give_values(p));
+  QD_TRY(check_texts(p));
+  return compile(p);
 }

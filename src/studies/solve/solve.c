@@ -2,10 +2,10 @@
 #include "studies/solve/inverse.h"
 
 #include "core/base/json.h"
+#include "core/linalg/vector.h"
 #include "studies/run/json.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -77,6 +77,9 @@ static qdot_status report_miss(qd_inverse *p) {
             "the conditions came out the same for every %s that was tried; are they taken at the right "
             "instant (--at, --until)?",
             names_of(p));
+  else if (p->evaluator->session.sim && qdot_sim_stepped(p->evaluator->session.sim) > 0)
+    qd_hint(p->messages, "with time steps a result may jump from one step to the next, and so past its "
+                         "target; --minimize with an inequality finds such an edge");
   else if (p->n_valid < p->n_trials)
     qd_hint(p->messages, "%lld of the %lld trials failed or never reached their end",
             (long long)(p->n_trials - p->n_valid), (long long)p->n_trials);
@@ -85,14 +88,10 @@ static qdot_status report_miss(qd_inverse *p) {
 
 // ---- Answers ----
 
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void list_others(const qd_inverse *p, qd_numbers others, qdot_solution *solution) {
   enum { MOST_LISTED = 10 };
   if (others.count == 0) return;
-  qsort(others.at, (size_t)others.count, sizeof *others.at, by_value);
+  qd_vec_sort(others.count, others.at);
   qd_text list = {.arena = p->arena};
   for (int i = 0; i < others.count; i++) {
     if (i <= MOST_LISTED)
@@ -161,10 +160,7 @@ static const char *json_of(const qd_inverse *p, const qdot_solution *solution) {
   document = qd_json_set(document, "others", others);
   document = qd_json_set(document, "t", qd_json_number(solution->t));
   document = qd_json_set(document, "results", qd_results_json(&results, p->options.eval.expressions));
-  char *text = qd_json_text(qd_json_set(document, "trials", json_integer(solution->trials)));
-  if (!text) qd_arena_escape(p->arena, QDOT_NO_MEMORY);
-  qd_arena_defer(p->arena, free, text);
-  return text;
+  return qd_json_keep(p->arena, qd_json_set(document, "trials", json_integer(solution->trials)));
 }
 
 static qdot_status solve(void *context) {
@@ -214,15 +210,10 @@ static qdot_status solve(void *context) {
 
 qdot_status qdot_solve(const qdot_model *model, const qdot_solve_options *options, qdot_solution **solution,
                        qdot_messages *messages) {
-  *solution = NULL;
-  job j = {{.arena = qd_arena_create(), .messages = messages}, .model = model};
-  if (!j.inverse.arena) return QDOT_NO_MEMORY;
+  job j = {{.messages = messages}, .model = model};
   memcpy(&j.inverse.options, options, options->size < sizeof *options ? options->size : sizeof *options);
-  qdot_status status = qd_arena_try(j.inverse.arena, messages, solve, &j);
-  if (status == QDOT_OK)
-    *solution = &j.result->solution;
-  else
-    qd_arena_free(j.inverse.arena);
+  qdot_status status = qd_arena_construct(&j.inverse.arena, messages, solve, &j);
+  *solution = status == QDOT_OK ? &j.result->solution : NULL;
   return status;
 }
 

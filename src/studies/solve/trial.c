@@ -87,15 +87,11 @@ double qd_miss(const qd_inverse *p) {
   return miss;
 }
 
-// A Kronecker sequence: the multiples of the powers of 1/r, modulo 1, where r^(n + 1) = r + 1.
 void qd_spread_point(const qd_inverse *p, int index, double *x) {
   static const double reach = 10; // without a range, up to this many times the guess, or as small a part
-  double root = 2, step = 1;
-  for (int i = 0; i < 40; i++) root = pow(1 + root, 1.0 / (p->n + 1));
   for (int j = 0; j < p->n; j++) {
     const qd_sought *s = &p->sought[j];
-    step /= root;
-    double u = fmod(0.5 + index * step, 1);
+    double u = fmod(0.5 + index * p->steps[j], 1);
     x[j] = s->has_range    ? s->low + u * s->scale
            : s->guess != 0 ? s->guess * pow(reach, 2 * u - 1)
                            : reach * (2 * u - 1);
