@@ -38,8 +38,3 @@ int qd_print_into(char *buffer, size_t size, const char *format, ...) QD_PRINTF(
 int qd_print_list(char *buffer, size_t size, const char *format, va_list arguments);
 int qd_compare_any_case(const char *a, const char *b);
 int qd_compare_start_any_case(const char *a, const char *b, size_t length);
-
-// The number of single-letter edits and swaps between two names; a change of case alone costs nothing.
-int qd_edit_distance(const char *a, const char *b);
-// The candidate that `name` is most likely a slip for, or NULL if none is near.
-const char *qd_nearest(const char *name, const char *const *candidates, int count);

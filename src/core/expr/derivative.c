@@ -34,7 +34,8 @@ static qd_expr norm_partial(qd_graph *g, qd_expr e, int k) {
   return qd_select(g, qd_binary(g, QD_OP_LESS, QD_ZERO, squares), slope, QD_ZERO);
 }
 
-qd_expr qd_local_partial(qd_graph *g, qd_expr e, int k) {
+// The derivative of a node by its argument k.
+static qd_expr local_partial(qd_graph *g, qd_expr e, int k) {
   qd_node node = qd_node_of(g, e);
   qd_expr a = node.arg[0], b = node.arg[1];
   switch (node.op) {
@@ -87,7 +88,7 @@ qd_expr qd_chain(qd_graph *g, qd_expr e, int k, qd_expr change) {
   if (node.op == QD_OP_ADD || (node.op == QD_OP_SUB && k == 0)) return change;
   if ((node.op == QD_OP_NEG || node.op == QD_OP_SUB) && !is_guarded(g, change, GUARD_DEPTH))
     return qd_neg(g, change);
-  if (!is_choice(node.op)) return scale(g, change, qd_local_partial(g, e, k), GUARD_DEPTH);
+  if (!is_choice(node.op)) return scale(g, change, local_partial(g, e, k), GUARD_DEPTH);
   int alternative = k - (node.op == QD_OP_SELECT);
   if (alternative < 0) return QD_ZERO;
   return qd_select(g, first_is_taken(g, node), alternative == 0 ? change : QD_ZERO,
@@ -238,7 +239,7 @@ qd_expr qd_size_slope(qd_graph *g, qd_expr e, int k) {
   qd_op op = qd_node_of(g, e).op;
   bool is_exponent = k == 1 && (op == QD_OP_POW || op == QD_OP_NORM);
   if (!qd_size_needs_slopes(op) || k >= qd_op_arity(op) || is_exponent) return QD_NONE;
-  qd_expr slope = qd_local_partial(g, e, k);
+  qd_expr slope = local_partial(g, e, k);
   return slope == QD_ZERO ? QD_NONE : slope;
 }
 

@@ -3,9 +3,6 @@
 
 #include "core/expr/walk.h"
 
-// The partial derivative of one node by its argument k.
-qd_expr qd_local_partial(qd_graph *g, qd_expr e, int k);
-
 // The chain rule through argument k of e: `change` times that partial derivative. It is 0, and not 0 times a
 // value that may not be finite, in a branch of an `if` that is not taken.
 qd_expr qd_chain(qd_graph *g, qd_expr e, int k, qd_expr change);

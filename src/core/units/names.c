@@ -191,7 +191,7 @@ static const char *nearest_name(const char *name) {
   int count = 0;
   for (int d = 0; d < QD_COUNT(definitions); d++)
     if (strlen(definitions[d].name) >= 3) names[count++] = definitions[d].name;
-  return strlen(name) >= 3 ? qd_nearest(name, names, count) : NULL;
+  return strlen(name) >= 3 ? qdot_suggest(name, names, count) : NULL;
 }
 
 const char *qd_unit_suggest(qd_arena *arena, const char *name) {

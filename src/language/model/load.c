@@ -79,6 +79,12 @@ const char *qd_model_whole_text(qd_arena *arena, const qdot_model *loaded) {
   return qd_text_string(&text);
 }
 
+const char *qd_model_settings_text(qd_arena *arena, const qdot_model *loaded) {
+  qd_text text = {.arena = arena};
+  for (int i = 0; i < loaded->n_settings; i++) qd_text_printf(&text, "%s\n", loaded->settings[i].source.text);
+  return qd_text_string(&text);
+}
+
 // ---- Loading ----
 
 typedef struct {
@@ -215,6 +221,8 @@ qdot_status qdot_model_with(const qdot_model *base, const char *const *settings,
 
 static void free_model(void *model) { qdot_model_free(model); }
 
+void qd_own_model(qd_arena *arena, qdot_model *model) { qd_arena_defer(arena, free_model, model); }
+
 qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_changes changes,
                                  const qdot_model **model, qdot_messages *messages) {
   qd_strings settings = {0};
@@ -229,7 +237,7 @@ qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_cha
   l.warns_again = !qd_model_keeps_layout(base, changes);
   qdot_model *changed = NULL;
   qdot_status status = run_loader(l, load, &changed);
-  qd_arena_defer(arena, free_model, changed);
+  qd_own_model(arena, changed);
   *model = changed;
   return status;
 }

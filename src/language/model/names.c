@@ -121,7 +121,7 @@ static void suggest_name(qd_builder *b, const char *name) {
   QD_PUSH(b->arena, candidates, "pi");
   qd_unit unit;
   qd_unit_error error;
-  const char *habit = hint_for_habit(name), *nearest = qd_nearest(name, candidates.at, candidates.count);
+  const char *habit = hint_for_habit(name), *nearest = qdot_suggest(name, candidates.at, candidates.count);
   if (habit)
     qd_suggest(b->problems, "%s", habit);
   else if (nearest)

@@ -64,7 +64,8 @@ static qd_syntax *parse_list(qd_parser *p, qd_token_kind bracket) {
 
 // ---- Names ----
 
-qd_syntax *qd_parse_name(qd_parser *p) {
+// With its indices.
+static qd_syntax *parse_name(qd_parser *p) {
   qd_token name = qd_require(p, QD_TOKEN_NAME, "a name");
   if (name.end - name.start > MAX_NAME)
     qd_fail(p, qd_token_span(p, name), "this name is longer than 1,000 bytes", NULL);
@@ -87,7 +88,7 @@ qd_syntax *qd_parse_new_name(qd_parser *p, bool with_indices) {
     qd_fail(p, qd_token_span(p, p->token),
             qd_format(p->arena, "`%s` is reserved, and cannot be declared", p->token.text),
             "choose another name");
-  qd_syntax *name = qd_parse_name(p);
+  qd_syntax *name = parse_name(p);
   if (name->operands && !with_indices) qd_fail(p, name->span, "this name is local, and takes no index", NULL);
   return name;
 }
@@ -151,7 +152,7 @@ static qd_syntax *parse_string(qd_parser *p) {
 static qd_syntax *parse_primary(qd_parser *p, qd_token_kind after) {
   switch (p->token.kind) {
   case QD_TOKEN_NUMBER: return qd_parse_number(p, after);
-  case QD_TOKEN_NAME: return at_sum(p) ? parse_sum(p) : qd_parse_name(p);
+  case QD_TOKEN_NAME: return at_sum(p) ? parse_sum(p) : parse_name(p);
   case QD_TOKEN_OPEN: return parse_parentheses(p);
   case QD_TOKEN_IF: return parse_if(p);
   default: return parse_string(p);

@@ -94,7 +94,6 @@ qd_statement *qd_include(qd_parser *p, const qd_statement *s);
 // ---- expressions.c ----
 
 qd_syntax *qd_parse_expression(qd_parser *p);
-qd_syntax *qd_parse_name(qd_parser *p); // with its indices
 // A name that is being declared.
 qd_syntax *qd_parse_new_name(qd_parser *p, bool with_indices);
 // `in FIRST..LAST`: the first bound, with the last as its `next`.

@@ -58,7 +58,7 @@ void qd_suggest(qd_problems *problems, const char *format, ...) {
 
 void qd_suggest_among(qd_problems *problems, const char *name, const char *const *candidates, int count,
                       const char *lead) {
-  const char *nearest = qd_nearest(name, candidates, count);
+  const char *nearest = qdot_suggest(name, candidates, count);
   if (nearest) {
     qd_suggest(problems, "did you mean `%s`?", nearest);
     return;

@@ -265,7 +265,7 @@ const char *qd_hint_for_word(qd_arena *arena, const char *word, const char *cons
   const char *nearest = NULL;
   for (int i = 0; i < QD_COUNT(synonyms); i++)
     if (strcmp(word, synonyms[i][0]) == 0) nearest = synonyms[i][1];
-  if (!nearest) nearest = qd_nearest(word, known, count);
+  if (!nearest) nearest = qdot_suggest(word, known, count);
   for (int i = 0; i < count && !nearest; i++)
     if (strncmp(word, known[i], strlen(known[i])) == 0) nearest = known[i];
   if (nearest) return qd_format(arena, "did you mean `%s`?", nearest);

@@ -25,9 +25,8 @@ static qdot_status import(void *context) {
 
 qdot_status qdot_import_urdf(const char *path, const char *urdf, size_t length, char **model,
                              qdot_messages *messages) {
-  job j = {qd_arena_create(), path, urdf, length, messages, NULL};
-  qdot_status status = j.arena ? qd_arena_try(j.arena, messages, import, &j) : QDOT_NO_MEMORY;
-  qd_arena_free(j.arena);
+  job j = {NULL, path, urdf, length, messages, NULL};
+  qdot_status status = qd_arena_borrow(&j.arena, messages, import, &j);
   *model = j.model;
   return status;
 }

@@ -239,13 +239,8 @@ qdot_status qdot_derive_with(const qdot_model *model, const qdot_derive_request 
     qd_error(messages, QD_NOWHERE, "an integral removes a velocity from an expression, and none is given");
     return QDOT_BAD_ARGUMENT;
   }
-  j.arena = qd_arena_create();
-  if (!j.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(j.arena, messages, derive, &j);
-  if (status == QDOT_OK)
-    *derivation = &j.finished->result;
-  else
-    qd_arena_free(j.arena);
+  qdot_status status = qd_arena_construct(&j.arena, messages, derive, &j);
+  if (status == QDOT_OK) *derivation = &j.finished->result;
   return status;
 }
 

@@ -161,6 +161,7 @@ typedef struct {
   const qd_finished *finished;
   qdot_derive_format format;
   qd_text out;
+  char *text;
 } writing;
 
 static qdot_status write_format(void *context) {
@@ -174,16 +175,14 @@ static qdot_status write_format(void *context) {
   case QDOT_DERIVE_SYMPY: write_sympy(&w->out, w->finished); break;
   default: write_text(&w->out, derivation);
   }
+  w->text = strdup(qd_text_string(&w->out));
   return QDOT_OK;
 }
 
 char *qdot_derivation_write(const qdot_derivation *derivation, qdot_derive_format format) {
   const qd_finished *finished = (const qd_finished *)derivation;
   if (format == QDOT_DERIVE_JSON) return qd_derivation_json(finished);
-  writing w = {finished, format, {.arena = qd_arena_create()}};
-  char *text = w.out.arena && qd_arena_try(w.out.arena, NULL, write_format, &w) == QDOT_OK
-                   ? strdup(qd_text_string(&w.out))
-                   : NULL;
-  qd_arena_free(w.out.arena);
-  return text;
+  writing w = {finished, .format = format};
+  qd_arena_borrow(&w.out.arena, NULL, write_format, &w);
+  return w.text;
 }

@@ -57,8 +57,6 @@ static qdot_status read_input(qd_fit_problem *p, const char *text, const qd_colu
   return qd_table_load(p->arena, &statement, table, messages) ? QDOT_OK : QDOT_BAD_MODEL;
 }
 
-static void free_model(void *model) { qdot_model_free(model); }
-
 static qdot_status make_model(qd_fit_problem *p, const qdot_fit_options *options,
                               const qdot_experiments *given, settings_list settings,
                               qd_experiment *experiment, qdot_messages *messages) {
@@ -74,7 +72,7 @@ static qdot_status make_model(qd_fit_problem *p, const qdot_fit_options *options
   if (status == QDOT_OK)
     status = qd_model_with_tables(p->loaded, settings.at, settings.count, swaps, given->n_inputs, &model,
                                   messages);
-  qd_arena_defer(p->arena, free_model, model);
+  qd_own_model(p->arena, model);
   experiment->model = model;
   return status;
 }

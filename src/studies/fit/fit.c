@@ -105,13 +105,9 @@ qdot_status qdot_fit_experiments(const qdot_model *model, const qdot_fit_options
     qd_error(messages, QD_NOWHERE, "%s", fault_of(options, &given));
     return QDOT_BAD_ARGUMENT;
   }
-  fit_call call = {qd_arena_create(), model, options, &given, messages, NULL};
-  if (!call.arena) return QDOT_NO_MEMORY;
-  qdot_status status = qd_arena_try(call.arena, messages, solve, &call);
-  if (status == QDOT_OK)
-    *fit = &call.solution->fit;
-  else
-    qd_arena_free(call.arena);
+  fit_call call = {NULL, model, options, &given, messages, NULL};
+  qdot_status status = qd_arena_construct(&call.arena, messages, solve, &call);
+  if (status == QDOT_OK) *fit = &call.solution->fit;
   return status;
 }
 

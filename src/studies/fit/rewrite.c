@@ -23,8 +23,6 @@ typedef struct {
   QD_LIST(edit) edits;
 } editor;
 
-static void free_model(void *model) { qdot_model_free(model); }
-
 // In the unit that the model wrote it in.
 static const char *value_text(const editor *e, const qd_input *input, double value, int digits) {
   bool written = *input->written;
@@ -94,7 +92,7 @@ qdot_status qd_solution_rewrite(const qd_solution *s, const char **text, qdot_me
   qdot_model *plain;
   qdot_status status = qd_model_without_settings(p->loaded, &plain, messages);
   if (status != QDOT_OK) return status;
-  qd_arena_defer(p->arena, free_model, plain);
+  qd_own_model(p->arena, plain);
   editor e = {.arena = p->arena,
               .loaded = plain,
               .model = qd_model_build(p->arena, plain, NULL, messages),

@@ -5,8 +5,6 @@
 #include "runtime/simulate/verify.h"
 #include "runtime/start/start.h"
 
-static void free_balance(void *balance) { qdot_balance_free(balance); }
-
 qdot_status qd_evaluator_create(qd_arena *arena, const qdot_model *model, const qdot_eval_options *options,
                                 qd_evaluator **evaluator, qdot_messages *messages) {
   qd_evaluator *e = *evaluator = QD_NEW(arena, qd_evaluator, 1);
@@ -17,8 +15,7 @@ qdot_status qd_evaluator_create(qd_arena *arena, const qdot_model *model, const 
   qdot_request request = {.expressions = options->expressions, .n_expressions = options->n_expressions};
   if (options->place != QDOT_EVAL_IN_RUN) {
     qdot_balance_kind kind = options->place == QDOT_EVAL_STEADY ? QDOT_AT_STEADY : QDOT_AT_EQUILIBRIUM;
-    QD_TRY(qdot_balance_create(model, &request, kind, &e->balance, messages));
-    qd_arena_defer(arena, free_balance, e->balance);
+    QD_TRY(qd_own_balance(arena, model, &request, kind, &e->balance, messages));
     e->n_columns = qdot_balance_columns(e->balance, &e->columns);
     return QDOT_OK;
   }

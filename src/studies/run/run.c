@@ -120,20 +120,18 @@ static qdot_status compile(void *context) {
 
 qdot_status qdot_run_create(const qdot_model *model, const qdot_run_options *options, qdot_run **run,
                             qdot_messages *messages) {
-  *run = calloc(1, sizeof **run);
-  if (*run)
-    **run = (qdot_run){.arena = qd_arena_create(), .model = model, .options = *options, .messages = messages};
-  qdot_status status =
-      *run && (*run)->arena ? qd_arena_try((*run)->arena, messages, compile, *run) : QDOT_NO_MEMORY;
-  if (status != QDOT_OK) {
-    qdot_run_free(*run);
-    *run = NULL;
-  }
+  qdot_run *made = *run = calloc(1, sizeof **run);
+  if (!made) return QDOT_NO_MEMORY;
+  *made = (qdot_run){.model = model, .options = *options, .messages = messages};
+  qdot_status status = qd_arena_construct(&made->arena, messages, compile, made);
+  if (status == QDOT_OK) return status;
+  free(made);
+  *run = NULL;
   return status;
 }
 
 void qdot_run_free(qdot_run *run) {
-  if (run && run->arena) qd_arena_free(run->arena);
+  if (run) qd_arena_free(run->arena);
   free(run);
 }
 

@@ -5,22 +5,36 @@
 #include <math.h>
 
 static void free_program(void *program) { qdot_program_free(program); }
-
 static void free_sim(void *sim) { qdot_sim_free(sim); }
+static void free_balance(void *balance) { qdot_balance_free(balance); }
+
+qdot_status qd_own_program(qd_arena *arena, const qdot_model *model, const qdot_request *request,
+                           qdot_program **program, qdot_messages *messages) {
+  QD_TRY(qdot_program_create(model, request, program, messages));
+  qd_arena_defer(arena, free_program, *program);
+  return QDOT_OK;
+}
+
+qdot_status qd_own_sim(qd_arena *arena, const qdot_program *program, qdot_sim_options options, qdot_sim **sim,
+                       qdot_messages *messages) {
+  if (options.tolerance == 0) options.tolerance = qdot_sim_defaults().tolerance;
+  QD_TRY(qdot_sim_create(program, &options, sim, messages));
+  qd_arena_defer(arena, free_sim, *sim);
+  return QDOT_OK;
+}
+
+qdot_status qd_own_balance(qd_arena *arena, const qdot_model *model, const qdot_request *request,
+                           qdot_balance_kind kind, qdot_balance **balance, qdot_messages *messages) {
+  QD_TRY(qdot_balance_create(model, request, kind, balance, messages));
+  qd_arena_defer(arena, free_balance, *balance);
+  return QDOT_OK;
+}
 
 qdot_status qd_session_open(qd_arena *arena, const qdot_model *model, const qdot_request *request,
                             qdot_sim_options options, qd_session *session, qdot_messages *messages) {
-  qdot_program *program = NULL;
-  qdot_status status = qdot_program_create(model, request, &program, messages);
-  if (status != QDOT_OK) return status;
-  qd_arena_defer(arena, free_program, program);
-  session->program = program;
-  session->n_columns = qdot_program_columns(program, &session->columns);
-
-  if (options.tolerance == 0) options.tolerance = qdot_sim_defaults().tolerance;
-  status = qdot_sim_create(program, &options, &session->sim, messages);
-  if (status == QDOT_OK) qd_arena_defer(arena, free_sim, session->sim);
-  return status;
+  QD_TRY(qd_own_program(arena, model, request, &session->program, messages));
+  session->n_columns = qdot_program_columns(session->program, &session->columns);
+  return qd_own_sim(arena, session->program, options, &session->sim, messages);
 }
 
 qdot_status qd_check_end(double t, qdot_messages *messages) {
@@ -45,8 +59,6 @@ struct qd_resting_start {
   double *values;
 };
 
-static void free_balance(void *balance) { qdot_balance_free(balance); }
-
 qdot_status qd_resting_start_create(qd_arena *arena, const qdot_model *model, qd_resting_start **rest,
                                     qdot_messages *messages) {
   *rest = NULL;
@@ -57,9 +69,7 @@ qdot_status qd_resting_start_create(qd_arena *arena, const qdot_model *model, qd
     if (info->inputs[i].kind == QDOT_COORDINATE || info->inputs[i].kind == QDOT_STATE)
       QD_PUSH(arena, r->inputs, i);
   r->values = QD_NEW(arena, double, r->inputs.count);
-  qdot_status status = qdot_balance_create(model, NULL, QDOT_AT_EQUILIBRIUM, &r->balance, messages);
-  if (status == QDOT_OK) qd_arena_defer(arena, free_balance, r->balance);
-  return status;
+  return qd_own_balance(arena, model, NULL, QDOT_AT_EQUILIBRIUM, &r->balance, messages);
 }
 
 qdot_status qd_resting_start_set(qd_resting_start *rest, int input, double value, qdot_messages *messages) {

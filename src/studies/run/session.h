@@ -1,16 +1,23 @@
-// A program and its sim, both owned by an arena.
+// Programs, sims and balances that an arena owns.
 #pragma once
 
 #include "core/base/arena.h"
 
+qdot_status qd_own_program(qd_arena *arena, const qdot_model *model, const qdot_request *request,
+                           qdot_program **program, qdot_messages *messages);
+// A tolerance of 0 in the options means the default.
+qdot_status qd_own_sim(qd_arena *arena, const qdot_program *program, qdot_sim_options options, qdot_sim **sim,
+                       qdot_messages *messages);
+qdot_status qd_own_balance(qd_arena *arena, const qdot_model *model, const qdot_request *request,
+                           qdot_balance_kind kind, qdot_balance **balance, qdot_messages *messages);
+
 typedef struct {
-  const qdot_program *program;
+  qdot_program *program;
   qdot_sim *sim;
   const qdot_column *columns;
   int n_columns;
 } qd_session;
 
-// A tolerance of 0 in the options means the default.
 qdot_status qd_session_open(qd_arena *arena, const qdot_model *model, const qdot_request *request,
                             qdot_sim_options options, qd_session *session, qdot_messages *messages);
 

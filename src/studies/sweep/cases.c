@@ -35,7 +35,7 @@ static void warn_of_unused(const reader *r, int column, const qd_heading *headin
   for (int i = 0; i < r->model->n_inputs; i++) names[i] = r->model->inputs[i].name;
   qd_warning(r->messages, QD_NOWHERE, "column %d of %s is not used: `%s` is no parameter or start value",
              column + 1, r->path, heading->name);
-  const char *nearest = qd_nearest(heading->name, names, r->model->n_inputs);
+  const char *nearest = qdot_suggest(heading->name, names, r->model->n_inputs);
   if (nearest) qd_hint(r->messages, "did you mean `%s`?", nearest);
 }
 

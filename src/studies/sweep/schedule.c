@@ -195,7 +195,7 @@ qdot_status qdot_sweep_run(qdot_sweep *sweep, int64_t first, int64_t count, cons
                 .end = first + count,
                 .next_run = first,
                 .block_size = SMALLEST_BLOCK};
-  if (s.n_threads > count) s.n_threads = count > 0 ? (int)count : 1;
+  if (s.n_threads > count) s.n_threads = (int)count;
   qdot_status status = qd_arena_try(sweep->arena, messages, allocate, &s);
   if (status == QDOT_OK) status = run_threads(&s);
   if (status == QDOT_NO_MEMORY) qd_error(messages, QD_NOWHERE, "out of memory");

@@ -51,10 +51,9 @@ qdot_status qdot_summary_create(const qdot_sweep *sweep, qdot_summary **summary,
     qd_error(messages, QD_NOWHERE, "a summary takes one row a run, so it does not go with --rows-at");
     return QDOT_BAD_ARGUMENT;
   }
-  summary_job job = {.arena = qd_arena_create(), .sweep = &sweep->info};
-  qdot_status status = job.arena ? qd_arena_try(job.arena, messages, make_summary, &job) : QDOT_NO_MEMORY;
+  summary_job job = {.sweep = &sweep->info};
+  qdot_status status = qd_arena_construct(&job.arena, messages, make_summary, &job);
   *summary = status == QDOT_OK ? job.summary : NULL;
-  if (!*summary) qd_arena_free(job.arena);
   return status;
 }
 

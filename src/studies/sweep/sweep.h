@@ -40,7 +40,7 @@ typedef struct qd_variant {
   int *inputs;     // [n_varied] in its own model; -1 for those that the model has been given
   bool is_for_one; // run, whose values the model has all been given
   const qdot_model *model;
-  const qdot_program *program; // NULL unless the sweep runs in time
+  qdot_program *program; // NULL unless the sweep runs in time
   const qd_batch_code *code;
   const qdot_column *columns;
   int n_columns;

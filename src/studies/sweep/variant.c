@@ -13,10 +13,6 @@ typedef struct {
   qd_variant *variant;
 } variant_job;
 
-static void free_program(void *program) { qdot_program_free(program); }
-static void free_sim(void *sim) { qdot_sim_free(sim); }
-static void free_balance(void *balance) { qdot_balance_free(balance); }
-
 qdot_status qd_sweep_end(const qdot_sweep *sweep, const qdot_model *model, double *t,
                          qdot_messages *messages) {
   const char *end = qd_model_timing(model).end;
@@ -56,13 +52,11 @@ static qdot_status compile(const variant_job *job) {
   }
   qdot_status status = make_model(job);
   if (status != QDOT_OK || job->sweep->kind != QDOT_SWEEP_RUN) return status;
-  qdot_program *program = NULL;
-  status = qdot_program_create(job->variant->model, &job->sweep->request, &program, job->messages);
-  qd_arena_defer(job->arena, free_program, program);
-  job->variant->program = program;
+  QD_TRY(qd_own_program(job->arena, job->variant->model, &job->sweep->request, &job->variant->program,
+                        job->messages));
   bool takes_steps = job->sweep->t > 0 || job->sweep->request.until || qd_model_timing(job->sweep->model).end;
-  if (status != QDOT_OK || !takes_steps || job->sweep->by_marks) return status;
-  return qd_batch_compile(program, &job->variant->code, job->messages);
+  if (!takes_steps || job->sweep->by_marks) return QDOT_OK;
+  return qd_batch_compile(job->variant->program, &job->variant->code, job->messages);
 }
 
 static qdot_status make_batch(const variant_job *job) {
@@ -78,9 +72,7 @@ static qdot_status make_batch(const variant_job *job) {
   options.duration = variant->t_end;
   options.progress = job->progress;
   for (int lane = 0; lane < qd_batch_width(variant->code); lane++) {
-    status = qdot_sim_create(variant->program, &options, &variant->sims[lane], job->messages);
-    if (status != QDOT_OK) return status;
-    qd_arena_defer(job->arena, free_sim, variant->sims[lane]);
+    QD_TRY(qd_own_sim(job->arena, variant->program, options, &variant->sims[lane], job->messages));
     qd_sim_warn_at_finish(variant->sims[lane]);
     if (sweep->verify) variant->verifiers[lane] = qd_verifier_create(job->arena, variant->sims[lane]);
   }
@@ -91,11 +83,10 @@ static qdot_status make_batch(const variant_job *job) {
 static qdot_status make_balance(const variant_job *job) {
   qd_variant *variant = job->variant;
   qdot_balance_kind kind = job->sweep->kind == QDOT_SWEEP_STEADY ? QDOT_AT_STEADY : QDOT_AT_EQUILIBRIUM;
-  qdot_status status =
-      qdot_balance_create(variant->model, &job->sweep->request, kind, &variant->balance, job->messages);
-  qd_arena_defer(job->arena, free_balance, variant->balance);
-  if (status == QDOT_OK) variant->n_columns = qdot_balance_columns(variant->balance, &variant->columns);
-  return status;
+  QD_TRY(qd_own_balance(job->arena, variant->model, &job->sweep->request, kind, &variant->balance,
+                        job->messages));
+  variant->n_columns = qdot_balance_columns(variant->balance, &variant->columns);
+  return QDOT_OK;
 }
 
 static qdot_status make_variant(void *context) {
