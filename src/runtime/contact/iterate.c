@@ -51,6 +51,10 @@ static double assess(qd_island *is) {
   return error;
 }
 
+static double enough_for(const qd_island *is) {
+  return qd_max(qd_contact_acceptable, is->problem->tolerable);
+}
+
 // An impact on a pile changes hundreds of states, and the path between rigid contacts is long and full of
 // folds. Among soft ones, changing every wrong state at once soon comes near (Hintermueller, Ito and Kunisch
 // 2002), and short paths then follow the solution while they stiffen. A path that fails goes back to soft.
@@ -70,6 +74,7 @@ static bool continue_from_soft(qd_island *is) {
     }
     qd_island_start_path(is);
     int pivots = qd_lemke_solve(is->lemke, SHORT_PATH);
+    if (pivots < 0 && is->error <= enough_for(is)) break;
     if (pivots < 0) {
       is_near = false;
       is->compliance = soft_compliance;
@@ -88,7 +93,7 @@ static bool continue_from_soft(qd_island *is) {
 // In a convex problem, an error that stays while the compliance vanishes drives a self-stress on which the
 // biases do work. By Farkas's lemma there is then no solution.
 static qd_contact_status iterate(qd_island *is) {
-  double last = INFINITY, enough = qd_max(qd_contact_acceptable, is->problem->tolerable);
+  double last = INFINITY, enough = enough_for(is);
   is->compliance = usual_compliance;
   qd_island_pose(is);
   qd_island_start_path(is);
@@ -97,7 +102,7 @@ static qd_contact_status iterate(qd_island *is) {
     bool is_cold = restarts > 0 && is->error > enough;
     bool is_found =
         qd_lemke_solve(is->lemke, SHORT_PATH + is_cold * COLD_PIVOTS_A_ROW * is->lemke->n_rows) >= 0;
-    if (!is_found && restarts == 0 && is->error > qd_contact_acceptable) is_found = continue_from_soft(is);
+    if (!is_found && restarts == 0 && is->error > enough) is_found = continue_from_soft(is);
     if (!is_found) {
       if (is->error <= enough) break;
       if (restarts++ > 0) is->compliance = qd_min(100 * is->compliance, most_compliance);

@@ -7,6 +7,7 @@
 // A pivot changes the matrix M + H stiffness G by rank one, and costs one sparse solve.
 #include "runtime/contact/lemke.h"
 
+#include "core/base/random.h"
 #include "core/linalg/pack.h"
 #include "core/linalg/vector.h"
 
@@ -27,11 +28,13 @@ struct qd_lemke_update {
 
 qd_lemke qd_lemke_create(qd_arena *arena, qd_contact_limits limits) {
   qd_lemke l = {.mass = QD_NEW(arena, qd_block_vector, limits.n),
-                .rows = QD_NEW(arena, qd_lemke_row, limits.rows),
+                .rows = QD_NEW(arena, qd_lemke_row, limits.rows + 1) + 1,
                 .matrix = qd_block_lu_create(arena, limits.n),
-                .w = QD_NEW(arena, double, limits.rows),
-                .target = QD_NEW(arena, double, limits.rows),
+                .w = QD_NEW(arena, double, limits.rows + 1) + 1,
+                .target = QD_NEW(arena, double, limits.rows + 1) + 1,
                 .updates = QD_NEW(arena, struct qd_lemke_update, MOST_UPDATES)};
+  l.rows[-1].state = QD_HELD; // the load of the rows that have none
+  l.w[-1] = l.target[-1] = 1;
   qd_pack **vectors[] = {&l.f, &l.x, &l.step, &l.residual};
   for (int i = 0; i < QD_COUNT(vectors); i++) *vectors[i] = QD_NEW(arena, qd_pack, limits.n);
   for (int i = 0; i < MOST_UPDATES; i++) l.updates[i].direction = QD_NEW(arena, qd_pack, limits.n);
@@ -39,12 +42,10 @@ qd_lemke qd_lemke_create(qd_arena *arena, qd_contact_limits limits) {
 }
 
 QD_INLINE bool acts(const qd_lemke *l, const qd_lemke_row *row) {
-  return row->load < 0 || l->rows[row->load].state == QD_HELD;
+  return l->rows[row->load].state == QD_HELD;
 }
 
-QD_INLINE double load_of(const qd_lemke_row *row, const double *w) {
-  return row->load < 0 ? 1 : w[row->load];
-}
+QD_INLINE double load_of(const qd_lemke_row *row, const double *w) { return w[row->load]; }
 
 QD_INLINE double limit_of(const qd_lemke_row *row) { return row->state == QD_FORWARD ? row->low : row->high; }
 
@@ -87,7 +88,7 @@ static bool factor(qd_lemke *l) {
 }
 
 QD_INLINE void add_packs(const qd_lemke *l, double factor, const qd_pack *x, qd_pack *y) {
-  for (int i = 0; i < l->matrix.n_blocks; i++) y[i] += factor * x[i];
+  for (int i = 0, n = l->matrix.n_blocks; i < n; i++) y[i] += factor * x[i];
 }
 
 QD_INLINE void solve(qd_lemke *l, qd_pack *x) {
@@ -135,20 +136,22 @@ typedef struct {
 // Rounding may leave the target just outside a piece whose edge it lies on.
 QD_INLINE void test_edge(const qd_lemke *l, edge e, double sense, crossing *first) {
   double here = edge_value(l, e, l->w), there = edge_value(l, e, l->target), fall = sense * (here - there);
-  if (fall > 0 && here < first->distance * fall && (sense < 0 || there < -l->rows[e.row].noise))
+  if (__builtin_expect(here < first->distance * fall, 0) && fall > 0 &&
+      (sense < 0 || there < -l->rows[e.row].noise))
     *first = (crossing){e, qd_max(here, 0) / fall};
 }
 
+// The states are too mixed for branches. An edge that a piece lacks is zero, or is undefined where its limit
+// is infinite, and so is never crossed.
 QD_INLINE crossing first_crossing(const qd_lemke *l, double sense) {
+  static const double inward[3][3][2] = {
+      [QD_HELD] = {[QD_HELD] = {1, -1}, [QD_FORWARD] = {-1, 0}, [QD_BACKWARD] = {0, 1}}};
   crossing first = {.edge.row = -1, .distance = sense > 0 ? 1 : INFINITY};
   for (int i = 0; i < l->n_rows; i++) {
     const qd_lemke_row *row = &l->rows[i];
-    if (!acts(l, row)) continue;
-    double inward = row->state == QD_HELD ? 1 : -1;
-    if (row->state != QD_BACKWARD && row->low > -INFINITY)
-      test_edge(l, (edge){i, inward, -inward * row->low}, sense, &first);
-    if (row->state != QD_FORWARD && row->high < INFINITY)
-      test_edge(l, (edge){i, -inward, inward * row->high}, sense, &first);
+    const double *own = inward[l->rows[row->load].state][row->state];
+    test_edge(l, (edge){i, own[0], -own[0] * row->low}, sense, &first);
+    test_edge(l, (edge){i, own[1], -own[1] * row->high}, sense, &first);
   }
   return first;
 }
@@ -182,10 +185,19 @@ QD_INLINE bool pivot(qd_lemke *l, edge e) {
   return isfinite(factor);
 }
 
+QD_INLINE uint64_t hash_of_state(const qd_lemke *l, int i) {
+  uint64_t hash = qd_mix(3 * (uint64_t)i + l->rows[i].state);
+  for (int k = l->rows[i].load < 0 && l->rows[i].state == QD_HELD ? l->rows[i].next : -1; k >= 0;
+       k = l->rows[k].next)
+    hash += qd_mix(3 * (uint64_t)k + l->rows[k].state);
+  return hash;
+}
+
 QD_VECTORIZED int qd_lemke_solve(qd_lemke *l, int most_pivots) {
   if (!find_target(l)) return -1;
   double sense = 1;
   bool is_refined = false;
+  uint64_t piece = 0; // a hash of the changes, which is zero again where the path has run in a circle
   for (int pivots = 0; pivots <= most_pivots;) {
     crossing next = first_crossing(l, sense);
     if (next.edge.row < 0 && sense < 0) return -1;
@@ -199,7 +211,10 @@ QD_VECTORIZED int qd_lemke_solve(qd_lemke *l, int most_pivots) {
       continue;
     }
     for (int i = 0; i < l->n_rows; i++) l->w[i] += sense * next.distance * (l->target[i] - l->w[i]);
+    piece -= hash_of_state(l, next.edge.row);
     if (!pivot(l, next.edge)) return -1;
+    piece += hash_of_state(l, next.edge.row);
+    if (piece == 0) return -1;
     pivots++;
     sense = edge_value(l, next.edge, l->target) <= l->rows[next.edge.row].noise ? 1 : -1;
   }
