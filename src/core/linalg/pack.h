@@ -4,6 +4,8 @@
 // processors with AVX-512.
 #pragma once
 
+#include "core/linalg/pair.h"
+
 #include <stdint.h>
 
 enum { QD_PACK = 4, QD_WIDE_PACK = 8 };
@@ -41,8 +43,13 @@ QD_INLINE qd_pack qd_pack_select(qd_mask which, qd_pack yes, qd_pack no) {
   return (qd_pack)(((qd_mask)yes & which) | ((qd_mask)no & ~which));
 }
 
+#ifdef __wasm__ // whose hosts choose between two doubles by a branch, and between two pairs without one
+QD_INLINE double qd_max(double a, double b) { return qd_pair_max((qd_pair){a, a}, (qd_pair){b, b})[0]; }
+QD_INLINE double qd_min(double a, double b) { return qd_pair_min((qd_pair){a, a}, (qd_pair){b, b})[0]; }
+#else
 QD_INLINE double qd_max(double a, double b) { return a > b ? a : b; }
 QD_INLINE double qd_min(double a, double b) { return a < b ? a : b; }
+#endif
 
 #if QD_WIDTH == 8
 #include <immintrin.h>
@@ -61,8 +68,17 @@ QD_INLINE qd_pack qd_splat(double x) { return (qd_pack){x, x, x, x}; }
 QD_INLINE qd_pack qd_pack_load(const double *x) { return (qd_pack){x[0], x[1], x[2], x[3]}; }
 
 // b where either is NaN.
+#ifdef __wasm__
+QD_INLINE qd_pack qd_by_pairs(qd_pair (*function)(qd_pair, qd_pair), qd_pack a, qd_pack b) {
+  return __builtin_shufflevector(function((qd_pair){a[0], a[1]}, (qd_pair){b[0], b[1]}),
+                                 function((qd_pair){a[2], a[3]}, (qd_pair){b[2], b[3]}), 0, 1, 2, 3);
+}
+QD_INLINE qd_pack qd_pack_max(qd_pack a, qd_pack b) { return qd_by_pairs(qd_pair_max, a, b); }
+QD_INLINE qd_pack qd_pack_min(qd_pack a, qd_pack b) { return qd_by_pairs(qd_pair_min, a, b); }
+#else
 QD_INLINE qd_pack qd_pack_max(qd_pack a, qd_pack b) { return qd_pack_select(a > b, a, b); }
 QD_INLINE qd_pack qd_pack_min(qd_pack a, qd_pack b) { return qd_pack_select(a < b, a, b); }
+#endif
 
 // Bit i is set if the mask is in its place i.
 QD_INLINE unsigned qd_mask_bits(qd_mask mask) {
@@ -77,6 +93,11 @@ QD_INLINE double qd_pack_largest(qd_pack x) { return qd_max(qd_max(x[0], x[1]), 
 QD_INLINE double qd_pack_least(qd_pack x) { return qd_min(qd_min(x[0], x[1]), qd_min(x[2], x[3])); }
 QD_INLINE double qd_pack_sum(qd_pack x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 #endif
+
+// Gives every lane the same `count` numbers.
+QD_INLINE void qd_pack_spread(int count, const double *from, qd_pack *to) {
+  for (int i = 0; i < count; i++) to[i] = qd_splat(from[i]);
+}
 
 // Reads two or four numbers that have just been stored one by one. A single wide load would stall until they
 // reach the cache.

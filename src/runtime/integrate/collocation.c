@@ -4,6 +4,7 @@
 // the double integral of its acceleration, which squares the rate of convergence for forces of position.
 #include "runtime/integrate/control.h"
 #include "runtime/integrate/gauss.h"
+#include "runtime/integrate/mirror.h"
 
 enum { PARTS = QD_GAUSS / QD_WIDTH, MOST_ITERATIONS = 16, SLOW_ITERATIONS = 11, ATTEMPTS = 3 };
 
@@ -91,10 +92,13 @@ QD_INLINE double weight_of(workspace w, int i, double h, const double *y, double
                                : 1 / allowed;
 }
 
-// Integrates the rates to the stages, and returns how far that moves them, over their allowances.
-QD_INLINE double integrate(workspace w, double h) {
+// Integrates the rates to the stages, and finds how far that moves each part of them, over their allowances.
+QD_INLINE void integrate(workspace w, double h, double furthest[PARTS]) {
+#ifdef __wasm__
+  qd_integrate_mirrored(w.stepper, h, furthest);
+#else
   const double *y = w.stepper->y;
-  qd_pack moved = {0};
+  qd_pack moved[PARTS] = {0};
   for (int i = w.n_positions; i < w.n_driving; i++) {
     double k[QD_GAUSS];
     read_rates(w, i, 0, k);
@@ -105,11 +109,13 @@ QD_INLINE double integrate(workspace w, double h) {
         stage[-w.n_positions] = y[i - w.n_positions] + h * (y[i] * part_of(qd_gauss_points, part) +
                                                             h * combine(qd_gauss_twice, part, k));
       qd_pack value = y[i] + h * combine(qd_gauss_once, part, k);
-      moved = qd_pack_max(qd_pack_abs(value - *stage) * w.own->weight[i], moved);
+      moved[part] = qd_pack_max(qd_pack_abs(value - *stage) * w.own->weight[i], moved[part]);
       *stage = value;
     }
   }
-  return qd_pack_largest(moved);
+#pragma GCC unroll 2
+  for (int part = 0; part < PARTS; part++) furthest[part] = qd_pack_largest(moved[part]);
+#endif
 }
 
 // Returns the number of iterations, or 0 if they do not converge.
@@ -119,19 +125,24 @@ QD_INLINE int iterate(workspace w, double h) {
   qd_pack *frame = (qd_pack *)routine->frame;
   double rounding = 16 * DBL_EPSILON / stepper->method->accuracy.tolerance, last = 0;
   for (int count = 0; count <= MOST_ITERATIONS; count++) {
-    double moved = integrate(w, h);
+    double by_part[PARTS];
+    integrate(w, h, by_part);
+    double moved = PARTS > 1 ? qd_max(by_part[0], by_part[PARTS - 1]) : by_part[0];
     // With the ratio r = moved/last, what is left is moved r/(1 - r).
     if (count > 0 && moved <= qd_max(0.1 * iteration_share, rounding)) return count;
     if (count > 2 && moved * moved <= iteration_share * (last - moved)) return count;
     if (count > 3 && moved > last) break;
+    // The early stages are predicted far better than the late ones, and settle an iteration sooner.
+    bool has_settled = PARTS > 1 && count > 1 && by_part[0] * moved <= 0.1 * iteration_share * (last - moved);
     last = moved;
 #pragma GCC unroll 2
     for (ptrdiff_t part = 0; part < PARTS; part++) {
+      if (part == 0 && has_settled) continue;
       frame[0] = stepper->t + h * part_of(qd_gauss_points, part);
       qd_routine_run(routine, (const double *)(w.stages + part * w.n), (double *)(w.k + part * w.n));
       if (qd_mask_bits(frame[stepper->method->ode.trusted] == 0)) return 0;
     }
-    stepper->evaluations += QD_GAUSS;
+    stepper->evaluations += QD_GAUSS - has_settled * QD_WIDTH;
   }
   return 0;
 }
@@ -240,7 +251,7 @@ QD_VECTORIZED static bool step(qd_stepper *stepper, const double *frame, double 
   const qd_ode *ode = &stepper->method->ode;
   qd_collocation *own = &stepper->method->collocation;
   if (!own->took_last_step) {
-    for (int i = 0; i < ode->frame_size; i++) ((qd_pack *)own->routine.frame)[i] = qd_splat(frame[i]);
+    qd_pack_spread(ode->frame_size, frame, (qd_pack *)own->routine.frame);
     qd_routine_prepare(&own->routine);
     own->h_known = 0;
   }

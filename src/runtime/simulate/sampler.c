@@ -26,9 +26,7 @@ QD_INLINE void copy_frame(qd_sampler *sampler, const qd_solver *solver) {
   bool has_new_parameters = false;
   for (int i = program->layout.of[QD_PARAM].offset, end = i + program->model->params.count; i < end; i++)
     has_new_parameters |= ((qd_mask)sampler->frame[i])[0] != ((qd_mask)qd_splat(solver->frame[i]))[0];
-  qd_pack *frame = sampler->frame;
-  const double *own = solver->frame;
-  for (int i = 0, size = program->frame_size; i < size; i++) frame[i] = qd_splat(own[i]);
+  qd_pack_spread(program->frame_size, solver->frame, sampler->frame);
   (has_new_parameters ? qd_routine_prepare : qd_routine_refresh)(&sampler->routine);
   sampler->mode_count = solver->mode_count;
 }

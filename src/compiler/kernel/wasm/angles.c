@@ -1,60 +1,93 @@
 // Sines and cosines without fused multiply-adds, with an error under 2 units in the last place.
 #include "compiler/kernel/wasm/angles.h"
 
+#ifdef __wasm__
+
 #include "compiler/kernel/circular.h"
-#include "compiler/kernel/kernel.h"
+#include "core/linalg/pair.h"
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-typedef uint64_t two_words __attribute__((vector_size(sizeof(qd_two))));
+typedef uint64_t words __attribute__((vector_size(sizeof(qd_pair))));
 
-// The first two parts have 33 bits, so that their products with k < 2^20 are exact.
-static const double half_pi_parts[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
-static const double largest_reducible = 0x1p20;
+#define TWICE(x) \
+  { x, x }
+#define EACH_TWICE(c) \
+  { TWICE(c[0]), TWICE(c[1]), TWICE(c[2]), TWICE(c[3]), TWICE(c[4]), TWICE(c[5]) }
 
-static inline bool any_exceeds(qd_two x, double limit) { return fabs(x[0]) > limit || fabs(x[1]) > limit; }
+typedef struct {
+  qd_pair sine[6], cosine[6], half, one, needs_no_reduction, largest_reducible, two_over_pi, shift;
+  qd_pair half_pi[3]; // the first two parts have 33 bits, so that their products with k < 2^20 are exact
+} constants;
+
+static const constants table = {
+    .sine = EACH_TWICE(sine_fit),
+    .cosine = EACH_TWICE(cosine_fit),
+    .half = TWICE(0.5),
+    .one = TWICE(1),
+    .needs_no_reduction = TWICE(needs_no_reduction),
+    .largest_reducible = TWICE(0x1p20),
+    .two_over_pi = TWICE(M_2_PI),
+    .shift = TWICE(0x1.8p52),
+    .half_pi = {TWICE(0x1.921fb544p+0), TWICE(0x1.0b4611a6p-34), TWICE(0x1.3198a2e037073p-69)},
+};
+
+static inline bool any_exceeds(const qd_pair x[2], qd_pair limit) {
+  return __builtin_wasm_any_true_v128((qd_pair_abs(x[0]) > limit) | (qd_pair_abs(x[1]) > limit));
+}
 
 // By pairs (Estrin), which halves the chain of dependent operations.
-static inline qd_two quintic(const double c[6], qd_two z, qd_two z2) {
+static inline qd_pair quintic(const qd_pair c[6], qd_pair z, qd_pair z2) {
   return ((c[5] * z + c[4]) * z2 + (c[3] * z + c[2])) * z2 + (c[1] * z + c[0]);
 }
 
-static inline void sincos_near_zero(qd_two r, qd_two *sine, qd_two *cosine) {
-  qd_two z = r * r, z2 = z * z;
-  *sine = r + r * z * quintic(sine_fit, z, z2);
-  *cosine = 1 - (0.5 * z - z2 * quintic(cosine_fit, z, z2));
+static inline void sincos_near_zero(const constants *c, qd_pair r, qd_pair *sine, qd_pair *cosine) {
+  qd_pair z = r * r, z2 = z * z;
+  *sine = r + r * z * quintic(c->sine, z, z2);
+  *cosine = c->one - (c->half * z - z2 * quintic(c->cosine, z, z2));
 }
 
 // x = k pi/2 + r (Cody and Waite). Adding 1.5 * 2^52 rounds to the whole number k and leaves it in the low
 // bits, where it picks the quadrant. What the second subtraction rounds away is added back.
-static inline void sincos_reduced(qd_two x, qd_two *sine, qd_two *cosine) {
-  qd_two shifted = x * M_2_PI + 0x1.8p52, k = shifted - 0x1.8p52;
-  qd_two first = x - k * half_pi_parts[0], part = k * half_pi_parts[1], second = first - part;
-  qd_two s, c;
-  sincos_near_zero(second + (((first - second) - part) - k * half_pi_parts[2]), &s, &c);
+static inline void sincos_reduced(const constants *c, qd_pair x, qd_pair *sine, qd_pair *cosine) {
+  qd_pair shifted = x * c->two_over_pi + c->shift, k = shifted - c->shift;
+  qd_pair first = x - k * c->half_pi[0], part = k * c->half_pi[1], second = first - part;
+  qd_pair s, co;
+  sincos_near_zero(c, second + (((first - second) - part) - k * c->half_pi[2]), &s, &co);
 
-  two_words quadrant = (two_words)shifted, swapped = ((two_words)s ^ (two_words)c) & -(quadrant & 1);
-  *sine = (qd_two)((two_words)s ^ swapped ^ quadrant >> 1 << 63);
-  *cosine = (qd_two)((two_words)c ^ swapped ^ (quadrant + 1) >> 1 << 63);
+  words quadrant = (words)shifted, swapped = ((words)s ^ (words)co) & -(quadrant & 1);
+  *sine = (qd_pair)((words)s ^ swapped ^ quadrant >> 1 << 63);
+  *cosine = (qd_pair)((words)co ^ swapped ^ (quadrant + 1) >> 1 << 63);
 }
 
-__attribute__((noinline, cold)) static void redo_huge_angles(double *out, qd_two x) {
+__attribute__((noinline, cold)) static void redo_huge_angles(qd_pair x, double *sines, double *cosines) {
   for (int i = 0; i < 2; i++) {
-    if (!(fabs(x[i]) > largest_reducible)) continue;
-    out[i] = sin(x[i]);
-    out[QD_LANES + i] = cos(x[i]);
+    if (!(fabs(x[i]) > table.largest_reducible[0])) continue;
+    sines[i] = sin(x[i]);
+    cosines[i] = cos(x[i]);
   }
 }
 
 // The short cut gives the same values as the reduction with k = 0.
-void qd_sincos_of_two(double *out, qd_two x) {
-  bool reduce = any_exceeds(x, needs_no_reduction);
-  qd_two sine, cosine;
-  if (reduce)
-    sincos_reduced(x, &sine, &cosine);
-  else
-    sincos_near_zero(x, &sine, &cosine);
-  __builtin_memcpy(out, &sine, sizeof sine);
-  __builtin_memcpy(out + QD_LANES, &cosine, sizeof cosine);
-  if (reduce && any_exceeds(x, largest_reducible)) redo_huge_angles(out, x);
+void qd_sincos_in_place(double *angles, double *cosines, int count) {
+  const constants *c = qd_in_memory(&table);
+  for (; count > 0; count -= QD_ANGLES_AT_ONCE, angles += QD_ANGLES_AT_ONCE, cosines += QD_ANGLES_AT_ONCE) {
+    qd_pair x[2] = {((qd_pair *)angles)[0], ((qd_pair *)angles)[1]}, sine[2], cosine[2];
+    bool reduce = any_exceeds(x, c->needs_no_reduction);
+    if (reduce)
+      for (int i = 0; i < 2; i++) sincos_reduced(c, x[i], &sine[i], &cosine[i]);
+    else
+      for (int i = 0; i < 2; i++) sincos_near_zero(c, x[i], &sine[i], &cosine[i]);
+    for (int i = 0; i < 2; i++) {
+      ((qd_pair *)angles)[i] = sine[i];
+      ((qd_pair *)cosines)[i] = cosine[i];
+    }
+    if (!reduce || !any_exceeds(x, c->largest_reducible)) continue;
+    redo_huge_angles(x[0], angles, cosines);
+    redo_huge_angles(x[1], angles + 2, cosines + 2);
+  }
 }
+
+#endif

@@ -1,6 +1,7 @@
 #pragma once
 
-typedef double qd_two __attribute__((vector_size(2 * sizeof(double))));
+enum { QD_ANGLES_AT_ONCE = 4 };
 
-// Writes two sines at `out`, and their cosines QD_LANES further on. Neither depends on the other's angle.
-void qd_sincos_of_two(double *out, qd_two x);
+// Replaces each angle by its sine, and writes its cosine. Neither depends on another angle. `count` is a
+// multiple of QD_ANGLES_AT_ONCE.
+void qd_sincos_in_place(double *angles, double *cosines, int count);

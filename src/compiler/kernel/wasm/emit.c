@@ -1,8 +1,9 @@
-// The WebAssembly back end. Every value is a vector of two doubles: a scalar twice over, or half of the
-// lanes, which then take two rounds. The host's compiler allocates the registers.
+// The WebAssembly back end. A value is a double, or a vector of two that holds half of the lanes, which then
+// take two rounds. The host's compiler allocates the registers.
 //
-// Hosts limit the size of a function and are slow to optimize a long one, so a tier is cut into stretches. A
-// value is a local within its stretch, and reaches other stretches through the work array.
+// Hosts limit the size of a function and are slow to optimize a long one, so a long tier is several
+// functions. A function is cut into stretches, between which one call works out all the angles that are
+// waiting. A value is a local while its stretch keeps using it, and otherwise waits in the work array.
 #include "compiler/kernel/steps.h"
 
 #ifdef __wasm__
@@ -13,9 +14,11 @@
 
 #include <math.h>
 
-enum { STRETCH = 1000, WORK = QD_OUT + 1 };
+enum { MOST_STEPS = 2000 }; // of a function
+enum { MOST_IDLE = 200 };   // steps, for a local; hosts spill fewer values than if every one is left to them
+enum { WORK = QD_OUT + 1, ROUND = 2 * sizeof(double) };
 
-// The locals of a stretch. The first three are its arguments.
+// The locals of a function. The first three are its arguments.
 enum { ROUTINE, IN_BASE, OUT_BASE, FRAME_BASE, WORK_BASE, ROUNDS_DONE, FIRST_VALUE };
 static const int bases[] = {
     [QD_FRAME] = FRAME_BASE, [QD_IN] = IN_BASE, [QD_OUT] = OUT_BASE, [WORK] = WORK_BASE};
@@ -23,37 +26,39 @@ static const int bases[] = {
 // clang-format off
 enum {
   LOOP = 0x03, END = 0x0b, BRANCH_IF = 0x0d, CALL = 0x10, LOCAL_GET = 0x20, LOCAL_SET = 0x21, LOCAL_TEE = 0x22,
-  I32_LOAD = 0x28, F64_STORE = 0x39, NO_RESULT = 0x40, I32_CONST = 0x41, F64_CONST = 0x44, I32_XOR = 0x73,
-  I32_ADD = 0x6a, VECTOR_PREFIX = 0xfd,
+  I32_LOAD = 0x28, F64_LOAD = 0x2b, F64_STORE = 0x39, NO_RESULT = 0x40, I32_CONST = 0x41, F64_CONST = 0x44,
+  I32_ADD = 0x6a, I32_XOR = 0x73, F64_NEGATE = 0x9a, F64_FLOOR = 0x9c, F64_SQRT = 0x9f, F64_ADD = 0xa0,
+  F64_SUB = 0xa1, F64_MUL = 0xa2, F64_DIV = 0xa3, VECTOR_PREFIX = 0xfd,
 };
 enum { // after the prefix
-  V_LOAD = 0x00, V_LOAD_SPLAT = 0x0a, V_STORE = 0x0b, V_SPLAT = 0x14, V_EXTRACT = 0x21, V_REPLACE = 0x22,
-  V_EQUAL = 0x47, V_UNEQUAL = 0x48, V_LESS = 0x49, V_AT_MOST = 0x4b, V_AND = 0x4e, V_AND_NOT = 0x4f, V_OR = 0x50,
-  V_XOR = 0x51, V_SELECT = 0x52, V_FLOOR = 0x75, V_NEGATE = 0xed, V_SQRT = 0xef, V_ADD = 0xf0, V_SUB = 0xf1,
-  V_MUL = 0xf2, V_DIV = 0xf3, V_PMIN = 0xf6, V_PMAX = 0xf7,
+  V_LOAD = 0x00, V_STORE = 0x0b, V_SPLAT = 0x14, V_EXTRACT = 0x21, V_REPLACE = 0x22, V_EQUAL = 0x47,
+  V_UNEQUAL = 0x48, V_LESS = 0x49, V_AT_MOST = 0x4b, V_AND = 0x4e, V_AND_NOT = 0x4f, V_OR = 0x50, V_XOR = 0x51,
+  V_SELECT = 0x52, V_FLOOR = 0x75, V_NEGATE = 0xed, V_SQRT = 0xef, V_ADD = 0xf0, V_SUB = 0xf1, V_MUL = 0xf2,
+  V_DIV = 0xf3, V_PMIN = 0xf6, V_PMAX = 0xf7,
 };
 // clang-format on
 
-// The steps that are one instruction, and the order in which it takes their arguments.
+// The steps that are one instruction, and the order in which it takes their arguments. Where there is none
+// for a double, that is made a vector first.
 static const struct {
-  uint8_t opcode, order[3];
+  uint8_t vector, scalar, order[3];
 } forms[QD_N_STEP_OPS] = {
-    [QD_STEP_ADD] = {V_ADD, {0, 1}},         [QD_STEP_SUB] = {V_SUB, {0, 1}},
-    [QD_STEP_MUL] = {V_MUL, {0, 1}},         [QD_STEP_DIV] = {V_DIV, {0, 1}},
-    [QD_STEP_SQRT] = {V_SQRT, {0}},          [QD_STEP_FLOOR] = {V_FLOOR, {0}},
-    [QD_STEP_MIN] = {V_PMIN, {1, 0}},        [QD_STEP_MAX] = {V_PMAX, {1, 0}},
-    [QD_STEP_LESS] = {V_LESS, {0, 1}},       [QD_STEP_AT_MOST] = {V_AT_MOST, {0, 1}},
-    [QD_STEP_EQUAL] = {V_EQUAL, {0, 1}},     [QD_STEP_UNEQUAL] = {V_UNEQUAL, {0, 1}},
-    [QD_STEP_AND] = {V_AND, {0, 1}},         [QD_STEP_AND_NOT] = {V_AND_NOT, {1, 0}},
-    [QD_STEP_OR] = {V_OR, {0, 1}},           [QD_STEP_XOR] = {V_XOR, {0, 1}},
-    [QD_STEP_BLEND] = {V_SELECT, {1, 0, 2}},
+    [QD_STEP_ADD] = {V_ADD, F64_ADD, {0, 1}},   [QD_STEP_SUB] = {V_SUB, F64_SUB, {0, 1}},
+    [QD_STEP_MUL] = {V_MUL, F64_MUL, {0, 1}},   [QD_STEP_DIV] = {V_DIV, F64_DIV, {0, 1}},
+    [QD_STEP_SQRT] = {V_SQRT, F64_SQRT, {0}},   [QD_STEP_FLOOR] = {V_FLOOR, F64_FLOOR, {0}},
+    [QD_STEP_MIN] = {V_PMIN, 0, {1, 0}},        [QD_STEP_MAX] = {V_PMAX, 0, {1, 0}},
+    [QD_STEP_LESS] = {V_LESS, 0, {0, 1}},       [QD_STEP_AT_MOST] = {V_AT_MOST, 0, {0, 1}},
+    [QD_STEP_EQUAL] = {V_EQUAL, 0, {0, 1}},     [QD_STEP_UNEQUAL] = {V_UNEQUAL, 0, {0, 1}},
+    [QD_STEP_AND] = {V_AND, 0, {0, 1}},         [QD_STEP_AND_NOT] = {V_AND_NOT, 0, {1, 0}},
+    [QD_STEP_OR] = {V_OR, 0, {0, 1}},           [QD_STEP_XOR] = {V_XOR, 0, {0, 1}},
+    [QD_STEP_BLEND] = {V_SELECT, 0, {1, 0, 2}},
 };
 
 #define IMPORT(name, type) \
   { (qd_any_function)(name), QD_TYPE_##type }
 enum { ANGLES_IMPORT, PIECE_IMPORT, TABLE_IMPORT, FIRST_LIBRARY_IMPORT };
 static const qd_wasm_import imports[] = {
-    IMPORT(qd_sincos_of_two, ANGLES),
+    IMPORT(qd_sincos_in_place, ANGLES),
     IMPORT(qd_table_piece, PIECE),
     IMPORT(qd_table_value, TABLE),
     IMPORT(asin, UNARY),
@@ -70,14 +75,17 @@ static const qd_wasm_import imports[] = {
 static const uint8_t library_ops[] = {QD_OP_ASIN, QD_OP_ACOS, QD_OP_ATAN, QD_OP_ATAN2, QD_OP_SINH,
                                       QD_OP_COSH, QD_OP_TANH, QD_OP_EXP,  QD_OP_LOG,   QD_OP_POW};
 
+enum { RESULT = 3 }; // after the arguments
+
 typedef struct {
-  int stretch;  // from 1
-  int last_use; // the last step of its own stretch to read it, or 0
-  int local;    // 0 if it is only in memory
-  bool is_kept; // another stretch reads it
-  int bank, at; // in doubles
+  bool begins_stretch;
+  bool stays[RESULT + 1]; // each of the step's values, in its local until its next use
+  bool is_kept;           // in memory too
+  int local;              // 0 if it is only in memory
+  int bank, at;           // in doubles
 } location;
 
+// The work array begins with the angles, which become their sines, and then their cosines.
 typedef struct {
   qd_wasm_module module;
   qd_text code; // of the function in hand
@@ -86,6 +94,7 @@ typedef struct {
   location *of;
   qd_ints free_locals;
   int n_locals;
+  int angles_done, angles_end, cosines; // places in the work array
 } emitter;
 
 // ---- Instructions ----
@@ -116,28 +125,37 @@ static void push_sum(emitter *e, int local, int addend) {
 // What follows a load or a store of doubles: their alignment and their offset.
 static void put_offset(emitter *e, int at) { put(e, 3, at * (int)sizeof(double)); }
 
+// The instruction for this kernel's kind of value.
+static void either(emitter *e, int for_vectors, int for_doubles) {
+  if (e->width > 1)
+    vector(e, for_vectors);
+  else
+    qd_wasm_byte(&e->code, for_doubles);
+}
+
+static int take_local(emitter *e) {
+  return e->free_locals.count ? e->free_locals.at[--e->free_locals.count] : FIRST_VALUE + e->n_locals++;
+}
+
 static void push_value(emitter *e, int value) {
-  const location *l = &e->of[value];
+  location *l = &e->of[value];
   put(e, LOCAL_GET, l->local ? l->local : bases[l->bank]);
   if (l->local) return;
-  vector(e, e->width > 1 ? V_LOAD : V_LOAD_SPLAT);
+  either(e, V_LOAD, F64_LOAD);
   put_offset(e, l->at);
+  l->local = take_local(e);
+  put(e, LOCAL_TEE, l->local);
 }
 
 static void push_half(emitter *e, int value, int half) {
   push_value(e, value);
-  on_half(e, V_EXTRACT, half);
+  if (e->width > 1) on_half(e, V_EXTRACT, half);
 }
 
 static void store(emitter *e, int value, int bank, int at) {
   put(e, LOCAL_GET, bases[bank]);
-  if (e->width > 1) {
-    push_value(e, value);
-    vector(e, V_STORE);
-  } else {
-    push_half(e, value, 0);
-    qd_wasm_byte(&e->code, F64_STORE);
-  }
+  push_value(e, value);
+  either(e, V_STORE, F64_STORE);
   put_offset(e, at);
 }
 
@@ -148,10 +166,10 @@ static void push_multiply_add(emitter *e, const qd_step *step) {
   if (from_addend) push_value(e, step->arg[2]);
   push_value(e, step->arg[0]);
   push_value(e, step->arg[1]);
-  vector(e, V_MUL);
-  if (!from_addend && step->detail & QD_NEGATE_PRODUCT) vector(e, V_NEGATE);
+  either(e, V_MUL, F64_MUL);
+  if (!from_addend && step->detail & QD_NEGATE_PRODUCT) either(e, V_NEGATE, F64_NEGATE);
   if (!from_addend) push_value(e, step->arg[2]);
-  vector(e, step->detail ? V_SUB : V_ADD);
+  either(e, step->detail ? V_SUB : V_ADD, step->detail ? F64_SUB : F64_ADD);
 }
 
 static int import_of(const qd_step *step) {
@@ -167,23 +185,36 @@ static void push_call(emitter *e, const qd_step *step) {
     if (step->op == QD_STEP_TABLE) push_integer(e, step->detail);
     for (int k = 0; k < qd_step_arity(step); k++) push_half(e, step->arg[k], half);
     put(e, CALL, import_of(step));
-    if (half == 0)
-      vector(e, V_SPLAT);
-    else
+    if (half > 0)
       on_half(e, V_REPLACE, half);
+    else if (e->width > 1)
+      vector(e, V_SPLAT);
+  }
+}
+
+static void push_instruction(emitter *e, const qd_step *step) {
+  bool widens = e->width == 1 && !forms[step->op].scalar;
+  for (int k = 0; k < qd_step_arity(step); k++) {
+    push_value(e, step->arg[forms[step->op].order[k]]);
+    if (widens) vector(e, V_SPLAT);
+  }
+  if (widens) {
+    vector(e, forms[step->op].vector);
+    on_half(e, V_EXTRACT, 0);
+  } else {
+    either(e, forms[step->op].vector, forms[step->op].scalar);
   }
 }
 
 static void push_result(emitter *e, const qd_step *step) {
-  if (forms[step->op].opcode) {
-    for (int k = 0; k < qd_step_arity(step); k++) push_value(e, step->arg[forms[step->op].order[k]]);
-    vector(e, forms[step->op].opcode);
+  if (forms[step->op].vector) {
+    push_instruction(e, step);
   } else if (step->op == QD_STEP_FMA) {
     push_multiply_add(e, step);
   } else if (step->op == QD_STEP_CONSTANT) {
     qd_wasm_byte(&e->code, F64_CONST);
     qd_text_append(&e->code, (const char *)&step->bits, sizeof step->bits);
-    vector(e, V_SPLAT);
+    if (e->width > 1) vector(e, V_SPLAT);
   } else {
     push_call(e, step);
   }
@@ -194,64 +225,40 @@ static void release_local(emitter *e, int value) {
   e->of[value].local = 0;
 }
 
-static void release_arguments(emitter *e, int user) {
-  for (int k = 0; k < 3; k++)
-    if (e->of[e->steps[user].arg[k]].last_use == user) release_local(e, e->steps[user].arg[k]);
-}
-
 static void place_in_memory(emitter *e, int value, int bank, int at) {
   e->of[value].bank = bank;
   e->of[value].at = at;
 }
 
-static int take_work(emitter *e, int count) { return (e->work_size += count) - count; }
-
 static void emit_operation(emitter *e, int value) {
   location *l = &e->of[value];
   push_result(e, &e->steps[value]);
-  release_arguments(e, value);
-  l->local = e->free_locals.count ? e->free_locals.at[--e->free_locals.count] : FIRST_VALUE + e->n_locals++;
+  l->local = take_local(e);
   put(e, LOCAL_SET, l->local);
   if (l->is_kept) {
-    place_in_memory(e, value, WORK, take_work(e, e->width));
+    place_in_memory(e, value, WORK, e->work_size);
     store(e, value, WORK, l->at);
+    e->work_size += e->width;
   }
-  if (!l->last_use) release_local(e, value);
+  if (!l->stays[RESULT]) release_local(e, value);
 }
 
-// An angle is left in memory as its sine, with the cosine QD_LANES further on. Two scalars share a call.
-// Returns how many steps were taken.
-static int emit_angles(emitter *e, const int *order, int left) {
-  int count = e->width == 1 && left > 1 && e->steps[order[1]].op == QD_STEP_ANGLE ? 2 : 1;
-  int at = take_work(e, 2 * QD_LANES);
-  push_sum(e, WORK_BASE, at * (int)sizeof(double));
-  push_value(e, e->steps[order[0]].arg[0]);
-  if (count == 2) {
-    push_half(e, e->steps[order[1]].arg[0], 0);
-    on_half(e, V_REPLACE, 1);
-  }
-  put(e, CALL, ANGLES_IMPORT);
-  for (int i = 0; i < count; i++) {
-    place_in_memory(e, order[i], WORK, at + i);
-    release_arguments(e, order[i]);
-  }
-  return count;
-}
-
-static int emit_step(emitter *e, const int *order, int left) {
-  const qd_step *step = &e->steps[*order];
+static void emit_step(emitter *e, int value) {
+  const qd_step *step = &e->steps[value];
   switch (step->op) {
-  case QD_STEP_ANGLE: return emit_angles(e, order, left);
-  case QD_STEP_LOAD: place_in_memory(e, *order, (int)step->place.bank, e->width * step->place.offset); break;
-  case QD_STEP_SIN: place_in_memory(e, *order, WORK, e->of[step->arg[0]].at); break;
-  case QD_STEP_COS: place_in_memory(e, *order, WORK, e->of[step->arg[0]].at + QD_LANES); break;
-  case QD_STEP_STORE:
-    store(e, step->arg[0], (int)step->place.bank, e->width * step->place.offset);
-    release_arguments(e, *order);
+  case QD_STEP_ANGLE:
+    place_in_memory(e, value, WORK, e->angles_end);
+    store(e, step->arg[0], WORK, e->angles_end);
+    e->angles_end += e->width;
     break;
-  default: emit_operation(e, *order);
+  case QD_STEP_LOAD: place_in_memory(e, value, (int)step->place.bank, e->width * step->place.offset); break;
+  case QD_STEP_SIN: place_in_memory(e, value, WORK, e->of[step->arg[0]].at); break;
+  case QD_STEP_COS: place_in_memory(e, value, WORK, e->of[step->arg[0]].at + e->cosines); break;
+  case QD_STEP_STORE: store(e, step->arg[0], (int)step->place.bank, e->width * step->place.offset); break;
+  default: emit_operation(e, value);
   }
-  return 1;
+  for (int k = 0; k < qd_step_arity(step); k++)
+    if (!e->of[value].stays[k]) release_local(e, step->arg[k]);
 }
 
 // ---- Functions ----
@@ -263,62 +270,94 @@ static void point_at(emitter *e, int base, int field) {
   put(e, LOCAL_SET, base);
 }
 
-// Moves every bank on to the other half of the lanes, and goes round once more.
-static void end_round(emitter *e) {
+static void move_bases(emitter *e, int bytes) {
   for (int bank = 0; bank < QD_COUNT(bases); bank++) {
-    push_sum(e, bases[bank], sizeof(qd_two));
+    push_sum(e, bases[bank], bytes);
     put(e, LOCAL_SET, bases[bank]);
   }
+}
+
+// Moves every bank on to the other half of the lanes, goes round once more, and moves them back.
+static void end_round(emitter *e) {
+  move_bases(e, ROUND);
   put(e, LOCAL_GET, ROUNDS_DONE);
   push_integer(e, 1);
   qd_wasm_byte(&e->code, I32_XOR);
   put(e, LOCAL_TEE, ROUNDS_DONE);
   put(e, BRANCH_IF, 0);
   qd_wasm_byte(&e->code, END);
+  move_bases(e, -2 * ROUND);
 }
 
-static int emit_stretch(emitter *e, const int *order, int count) {
+static void emit_angles(emitter *e) {
+  while (e->angles_end % QD_ANGLES_AT_ONCE != 0) e->angles_end++;
+  push_sum(e, WORK_BASE, e->angles_done * (int)sizeof(double));
+  push_sum(e, WORK_BASE, (e->cosines + e->angles_done) * (int)sizeof(double));
+  push_integer(e, e->angles_end - e->angles_done);
+  put(e, CALL, ANGLES_IMPORT);
+  e->angles_done = e->angles_end;
+}
+
+static int emit_function(emitter *e, const int *order, int count) {
   e->code.length = 0;
   e->n_locals = e->free_locals.count = 0;
   point_at(e, FRAME_BASE, offsetof(qd_routine, frame));
   point_at(e, WORK_BASE, offsetof(qd_routine, work));
-  if (e->width > 1) put(e, LOOP, NO_RESULT);
-  for (int i = 0; i < count;) i += emit_step(e, order + i, count - i);
-  if (e->width > 1) end_round(e);
-  return qd_wasm_define(&e->module, FIRST_VALUE - FRAME_BASE, e->n_locals, &e->code);
+  for (int i = 0; i < count;) {
+    if (e->width > 1) put(e, LOOP, NO_RESULT);
+    do emit_step(e, order[i++]);
+    while (i < count && !e->of[order[i]].begins_stretch);
+    if (e->width > 1) end_round(e);
+    if (e->angles_end > e->angles_done) emit_angles(e);
+  }
+  return qd_wasm_define(&e->module, FIRST_VALUE - FRAME_BASE, e->n_locals, e->width > 1 ? QD_V128 : QD_F64,
+                        &e->code);
 }
 
 static int emit_tier(emitter *e, qd_ints order) {
-  if (order.count <= STRETCH) return emit_stretch(e, order.at, order.count);
+  if (order.count <= MOST_STEPS) return emit_function(e, order.at, order.count);
   int first = e->module.n_imports + e->module.n_functions, last = first;
-  for (int i = 0; i < order.count; i += STRETCH)
-    last = emit_stretch(e, order.at + i, order.count - i < STRETCH ? order.count - i : STRETCH);
+  for (int i = 0; i < order.count; i += MOST_STEPS)
+    last = emit_function(e, order.at + i, order.count - i < MOST_STEPS ? order.count - i : MOST_STEPS);
   e->code.length = 0;
   for (int function = first; function <= last; function++) {
     for (int argument = ROUTINE; argument <= OUT_BASE; argument++) put(e, LOCAL_GET, argument);
     put(e, CALL, function);
   }
-  return qd_wasm_define(&e->module, 0, 0, &e->code);
+  return qd_wasm_define(&e->module, 0, 0, QD_F64, &e->code);
 }
 
+// Where a value was last made or used.
+typedef struct {
+  int position;
+  bool *stays;
+} touch;
+
 static void find_uses(emitter *e, const qd_plan *plan) {
-  int stretch = 0;
+  touch *latest = QD_NEW(e->code.arena, touch, plan->steps.count);
+  int now = 0, begun = 0;
   for (int tier = 0; tier < QD_N_TIERS; tier++)
-    for (int i = 0; i < plan->order[tier].count; i++) {
+    for (int i = 0; i < plan->order[tier].count; i++, now++) {
       int user = plan->order[tier].at[i];
-      e->of[user].stretch = stretch += i % STRETCH == 0;
-      for (int k = 0; k < qd_step_arity(&e->steps[user]); k++) {
-        location *argument = &e->of[e->steps[user].arg[k]];
-        if (argument->stretch == stretch)
-          argument->last_use = user;
-        else
-          argument->is_kept = true;
+      const qd_step *step = &e->steps[user];
+      location *l = &e->of[user];
+      bool reads_angle = step->op == QD_STEP_SIN || step->op == QD_STEP_COS;
+      l->begins_stretch = i % MOST_STEPS == 0 || (reads_angle && latest[step->arg[0]].position >= begun);
+      if (l->begins_stretch) begun = now;
+      if (step->op == QD_STEP_ANGLE) e->cosines += QD_ANGLES_AT_ONCE;
+      for (int k = 0; k < qd_step_arity(step) && !reads_angle; k++) {
+        touch *before = &latest[step->arg[k]];
+        *before->stays = before->position >= begun && now - before->position <= MOST_IDLE;
+        e->of[step->arg[k]].is_kept |= !*before->stays;
+        *before = (touch){now, &l->stays[k]};
       }
+      latest[user] = (touch){now, &l->stays[RESULT]};
     }
+  e->work_size = 2 * e->cosines;
 }
 
 bool qd_emit(qd_arena *arena, qd_arena *scratch, const qd_plan *plan, qd_kernel *kernel) {
-  _Static_assert(QD_LANES == 4, "a stretch takes two rounds");
+  _Static_assert(QD_LANES == 4 && QD_ANGLES_AT_ONCE == 4, "a stretch takes two rounds");
   emitter e = {.module = {imports, QD_COUNT(imports), .bodies.arena = scratch},
                .code.arena = scratch,
                .steps = plan->steps.at,

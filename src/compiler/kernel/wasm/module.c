@@ -12,7 +12,7 @@ static const char signatures[QD_N_TYPES][2][5] = {
     [QD_TYPE_BINARY] = {{QD_F64, QD_F64}, {QD_F64}},
     [QD_TYPE_PIECE] = {{QD_I32, QD_F64}, {QD_F64}},
     [QD_TYPE_TABLE] = {{QD_I32, QD_I32, QD_F64, QD_F64}, {QD_F64}},
-    [QD_TYPE_ANGLES] = {{QD_I32, QD_V128}, {0}},
+    [QD_TYPE_ANGLES] = {{QD_I32, QD_I32, QD_I32}, {0}},
 };
 
 void qd_wasm_byte(qd_text *code, int byte) { qd_text_append(code, &(char){(char)byte}, 1); }
@@ -40,13 +40,14 @@ static void put_decimal_name(qd_text *code, size_t number) {
   put_name(code, name);
 }
 
-int qd_wasm_define(qd_wasm_module *module, int n_integers, int n_vectors, const qd_text *code) {
+int qd_wasm_define(qd_wasm_module *module, int n_integers, int n_values, int value_type,
+                   const qd_text *code) {
   qd_text body = {.arena = code->arena};
   qd_wasm_byte(&body, 2);
   qd_wasm_unsigned(&body, (size_t)n_integers);
   qd_wasm_byte(&body, QD_I32);
-  qd_wasm_unsigned(&body, (size_t)n_vectors);
-  qd_wasm_byte(&body, QD_V128);
+  qd_wasm_unsigned(&body, (size_t)n_values);
+  qd_wasm_byte(&body, value_type);
   qd_text_append(&body, qd_text_string(code), code->length);
   qd_wasm_byte(&body, END);
   put_sized(&module->bodies, body.bytes, body.length);

@@ -13,7 +13,7 @@ typedef enum {
   QD_TYPE_BINARY, // (x, y) -> z
   QD_TYPE_PIECE,  // (table, x) -> piece
   QD_TYPE_TABLE,  // (table, order, x, piece) -> y
-  QD_TYPE_ANGLES, // (out, two angles)
+  QD_TYPE_ANGLES, // (angles, cosines, count)
   QD_N_TYPES
 } qd_wasm_type;
 
@@ -33,7 +33,8 @@ void qd_wasm_byte(qd_text *code, int byte);
 void qd_wasm_unsigned(qd_text *code, size_t value); // LEB128
 void qd_wasm_signed(qd_text *code, int64_t value);
 
-// Adds a function with this many locals after its arguments: first the integers. Returns its number.
-int qd_wasm_define(qd_wasm_module *module, int n_integers, int n_vectors, const qd_text *code);
+// Adds a function with this many locals after its arguments: first the integers, then the values. Returns its
+// number.
+int qd_wasm_define(qd_wasm_module *module, int n_integers, int n_values, int value_type, const qd_text *code);
 // The whole module, which exports these functions under their numbers.
 qd_text qd_wasm_finish(const qd_wasm_module *module, const size_t *exports, int n_exports);

@@ -15,8 +15,7 @@ static bool rate_of(qdot_sim *sim, double t, const double *y, double *rate) {
 
 static void load_frame(qdot_sim *sim) {
   qd_variations *v = sim->variations;
-  for (int i = 0; i < sim->program->frame_size; i++)
-    ((qd_pack *)v->routine.frame)[i] = qd_splat(sim->solver->frame[i]);
+  qd_pack_spread(sim->program->frame_size, sim->solver->frame, (qd_pack *)v->routine.frame);
   qd_routine_prepare(&v->routine);
   v->mode_count = sim->solver->mode_count;
 }
@@ -26,7 +25,7 @@ QD_VECTORIZED static bool vary_directly(qdot_sim *sim, double t, const double *c
   int n = v->n, n_y = sim->program->n_y, last = v->count - 1;
   qd_pack *params = v->in + n_y + n, poison = {0};
   *(qd_pack *)v->routine.frame = qd_splat(t); // QD_TIME comes first
-  for (int i = 0; i < n_y; i++) v->in[i] = qd_splat(v->y[i]);
+  qd_pack_spread(n_y, v->y, v->in);
   for (int pack = 0; pack <= last / QD_WIDTH; pack++) {
     bool is_last = pack == last / QD_WIDTH;
     for (int k = 0; k < sim->model->params.count && v->params && (pack == 0 || is_last); k++)
