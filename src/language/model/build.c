@@ -8,7 +8,7 @@
 enum { DEFAULT_DURATION = 10 };
 
 static void attach(qd_builder *b, const qdot_model *loaded, qd_problems *problems) {
-  b->loaded = loaded;
+  b->loaded = b->model->loaded = loaded;
   b->problems = problems;
   problems->includes = &loaded->tree.includes;
   problems->trace = qd_trace_instances;

@@ -88,6 +88,20 @@ static bool stays(qd_builder *b, qd_vector direction, int end) {
   return true;
 }
 
+// Whether a vector is linear in all that varies, so that samples near the start show what it does anywhere.
+static bool is_affine(qd_builder *b, qd_vector v) {
+  static const qd_kind kinds[] = {QD_TIME, QD_COORD, QD_STATE};
+  for (int k = 0; k < v.size; k++) {
+    if (qd_has(b->graph, v.at[k], QD_HAS_KINK)) return false;
+    for (int kind = 0; kind < QD_COUNT(kinds); kind++) {
+      qd_entries slopes = qd_gradient(b->graph, b->arena, v.at[k], kinds[kind]);
+      for (int i = 0; i < slopes.count; i++)
+        if (qd_has(b->graph, slopes.at[i].value, QD_VARYING)) return false;
+    }
+  }
+  return true;
+}
+
 // A span that keeps its direction has a stretch that is linear, as in a textbook. Returns that direction in
 // its shortest form, or one of size 0: an axis, or else the way that a coordinate moves its ends apart.
 static qd_vector fixed_direction(qd_builder *b, qd_vector direction, qd_vector apart) {
@@ -99,7 +113,8 @@ static qd_vector fixed_direction(qd_builder *b, qd_vector direction, qd_vector a
   qd_entries slopes = qd_gradient(g, b->arena, qd_inner(g, apart, apart), QD_COORD);
   for (int tried = 0; tried < 2; tried++) {
     qd_vector misfit = qd_difference(g, simple, direction);
-    if (fabs(qd_start_value(b, qd_length(g, misfit))) < rounding && stays(b, misfit, N_DRAWS)) return simple;
+    if (fabs(qd_start_value(b, qd_length(g, misfit))) < rounding && stays(b, misfit, N_DRAWS))
+      return apart.size == 1 || is_affine(b, qd_cross(g, simple, apart)) ? simple : (qd_vector){0};
     if (slopes.count == 0) break;
     qd_forward(g, apart.at, apart.size, &(qd_expr){qd_var(g, QD_COORD, slopes.at[0].index)},
                &(qd_expr){QD_ONE}, 1, simple.at);

@@ -283,7 +283,8 @@ static bool define_cord(qd_builder *b, qd_item *item) {
                         own->spans[i].from,
                         own->spans[i].to,
                         own->tensions[i],
-                        {own->stops.at[i].part, own->stops.at[i + 1].part}});
+                        {own->stops.at[i].part, own->stops.at[i + 1].part},
+                        own->stops.at[i + 1].sense});
   return true;
 }
 

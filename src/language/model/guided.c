@@ -4,8 +4,11 @@
 
 #include <math.h>
 
-static const double parallel = 1e-9,
-                    slight_pull = 1e-6; // the second is a share of the weight and the reaction
+static const double parallel = 1e-9;
+static const double slight_pull = 1e-6; // of the weight and the reaction
+static const double slight_gap = 1e-7;  // of the terms behind it
+static const char free_it[] =
+    "to let it leave, free it across the contact, as in `coord p = (0 m, 1 m)` and `at = p`";
 
 static qd_vector normal_towards(qd_graph *g, const qd_touch *touch, const qd_solid *side) {
   return touch->sides[0] == side ? touch->normal : qd_scaled(g, qd_int(g, -1), touch->normal);
@@ -67,12 +70,26 @@ static void watch_pull(qd_builder *b, const qd_item *item, const qd_solid *rider
   qd_expr size = qd_length(g, reaction);
   if (b->model->gravity.size > 0)
     size = qd_add(g, size, qd_mul(g, rider->body->mass, qd_length(g, b->model->gravity)));
-  qd_limit limit = {
-      QD_LIMIT_WARNING, qd_neg(g, normal_force), qd_mul(g, qd_real(g, slight_pull), size),
-      item->statement->span,
-      .hint = "to let it leave, free it across the contact, as in `coord p = (0 m, 1 m)` and `at = p`"};
+  qd_limit limit = {QD_LIMIT_WARNING, qd_neg(g, normal_force), qd_mul(g, qd_real(g, slight_pull), size),
+                    item->statement->span, .hint = free_it};
   qd_watch(b, limit, "%s pulls: the coordinates of %s hold it on, where it would lift off",
            qd_mention(b, item), qd_mention(b, rider->item));
+}
+
+// That the coordinates keep the pair touching has been seen only near the start, and not past an edge or a
+// bump.
+static void watch_gap(qd_builder *b, const qd_item *item, const qd_touches *touches) {
+  qd_graph *g = b->graph;
+  const qd_solid *const *sides = touches->at->sides;
+  qd_expr least = qd_abs(g, touches->at->gap), sizes = QD_ZERO;
+  for (int i = 1; i < touches->count; i++)
+    least = qd_binary(g, QD_OP_MIN, least, qd_abs(g, touches->at[i].gap));
+  qd_set_zero(g, &least, 1, QD_SHIFTS);
+  qd_term_size(g, &touches->at->gap, 1, &sizes);
+  qd_limit limit = {QD_LIMIT_WARNING, least, qd_mul(g, qd_real(g, slight_gap), sizes), item->statement->span,
+                    .hint = free_it};
+  qd_watch(b, limit, "%s goes on acting where the coordinates no longer keep %s and %s touching",
+           qd_mention(b, item), qd_mention(b, sides[0]->item), qd_mention(b, sides[1]->item));
 }
 
 const qd_guided *qd_guide(qd_builder *b, qd_item *item, const qd_solid *on, const qd_solid *against,
@@ -98,5 +115,6 @@ const qd_guided *qd_guide(qd_builder *b, qd_item *item, const qd_solid *on, cons
   part->load = guided->normal_force;
   if (is_rough) add_friction(b, item, touches->at, rider, on, guided);
   watch_pull(b, item, rider, reaction, guided->normal_force);
+  watch_gap(b, item, touches);
   return guided;
 }

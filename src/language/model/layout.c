@@ -8,13 +8,20 @@
 #include <stdatomic.h>
 #include <string.h>
 
-static qd_exprs primitives_of(const qd_model *model, qd_arena *arena) {
+// The gap of a cord holds the start's headings as numbers, so its senses stand for it where only decisions
+// count.
+static qd_exprs primitives_of(const qd_model *model, qd_arena *arena, bool decisions_only) {
   qd_exprs all = {0};
+  bool *is_left_out = QD_NEW(arena, bool, model->parts.count);
+  for (int i = 0; i < model->strands.count && decisions_only; i++) {
+    is_left_out[model->strands.at[i].part] = true;
+    QD_PUSH(arena, all, qd_int(model->graph, model->strands.at[i].sense));
+  }
   for (int i = 0; i < model->parts.count; i++) QD_PUSH(arena, all, model->parts.at[i].stretch);
   for (int i = 0; i < model->terms.count; i++) QD_PUSH(arena, all, model->terms.at[i].value);
   for (int i = 0; i < model->rows.count; i++) {
     const qd_row *row = &model->rows.at[i];
-    QD_PUSH(arena, all, row->position != QD_NONE ? row->position : row->rate);
+    if (!is_left_out[row->part]) QD_PUSH(arena, all, row->position != QD_NONE ? row->position : row->rate);
   }
   return all;
 }
@@ -41,19 +48,20 @@ typedef struct {
   qd_arena *arena;
   const qdot_model *loaded;
   qd_changes changes;
+  bool decisions_only;
   uint64_t hash;
 } trial;
 
 static qdot_status try_layout(void *context) {
   trial *t = context;
   const qd_model *model = qd_model_build_sampling(t->arena, t->loaded, t->changes);
-  if (model) t->hash = hash_of(model->graph, t->arena, primitives_of(model, t->arena));
+  if (model) t->hash = hash_of(model->graph, t->arena, primitives_of(model, t->arena, t->decisions_only));
   return QDOT_OK;
 }
 
 // 0 if the model cannot be built.
-static uint64_t layout_of(const qdot_model *loaded, qd_changes changes) {
-  trial t = {.loaded = loaded, .changes = changes};
+static uint64_t layout_of(const qdot_model *loaded, qd_changes changes, bool decisions_only) {
+  trial t = {.loaded = loaded, .changes = changes, .decisions_only = decisions_only};
   qd_arena_borrow(&t.arena, NULL, try_layout, &t);
   return t.hash;
 }
@@ -66,7 +74,29 @@ bool qd_model_keeps_layout(const qdot_model *loaded, qd_changes changes) {
         input >= 0 && loaded->is_sampled[input] && changes.values[i] != loaded->info.inputs[input].value;
   }
   if (!matters) return true;
-  if (!atomic_load(loaded->layout)) atomic_store(loaded->layout, layout_of(loaded, (qd_changes){0}));
+  if (!atomic_load(loaded->layout)) atomic_store(loaded->layout, layout_of(loaded, (qd_changes){0}, false));
   uint64_t own = atomic_load(loaded->layout);
-  return own && layout_of(loaded, changes) == own;
+  return own && layout_of(loaded, changes, false) == own;
+}
+
+// A study may add params to its build, so inputs are counted as the loaded model has them.
+static bool is_sampled_guess(const qd_model *model, int coordinate) {
+  const qdot_model *loaded = model->loaded;
+  return model->coords.at[coordinate].position.guess &&
+         loaded->is_sampled[loaded->info.n_parameters + coordinate];
+}
+
+bool qd_layout_rests_on_guesses(const qd_model *model) {
+  for (int j = 0; j < model->coords.count; j++)
+    if (is_sampled_guess(model, j)) return true;
+  return false;
+}
+
+bool qd_layout_holds_at(const qd_model *model, const double *coordinates) {
+  const qdot_model *loaded = model->loaded;
+  int *inputs = QD_NEW(model->arena, int, model->coords.count);
+  for (int j = 0; j < model->coords.count; j++)
+    inputs[j] = is_sampled_guess(model, j) ? loaded->info.n_parameters + j : -1;
+  return layout_of(loaded, (qd_changes){model->coords.count, inputs, coordinates}, true) ==
+         layout_of(loaded, (qd_changes){0}, true);
 }

@@ -202,6 +202,7 @@ typedef struct {
   qd_vector from, to;
   qd_expr tension;
   int parts[2]; // the bodies at its ends, or -1
+  int sense;    // in which the cord goes on round a pulley: 1 or -1
 } qd_strand;
 
 typedef struct {
@@ -305,6 +306,7 @@ typedef struct {
   qd_arena *arena;
   qd_graph *graph;
   const qd_source *source;
+  const qdot_model *loaded;
   bool has_units;
   bool is_spatial; // a statement other than an output writes a vector of three components
   qd_expr duration;
@@ -395,6 +397,10 @@ typedef struct {
 
 // Whether the model as it is built serves for these values too; see layout.c. It never escapes.
 bool qd_model_keeps_layout(const qdot_model *loaded, qd_changes changes);
+// Whether the layout has been decided with a look at a coordinate that is only guessed.
+bool qd_layout_rests_on_guesses(const qd_model *model);
+// Whether these coordinates, one for each, would have led to the same decisions.
+bool qd_layout_holds_at(const qd_model *model, const double *coordinates);
 // qdot_model_with, for a model that the arena then owns. One with another layout gives its own warnings.
 qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_changes changes,
                                  const qdot_model **model, qdot_messages *messages);

@@ -33,6 +33,7 @@ struct qd_start_plan {
   QD_LIST(qd_input_group) batches;
   const qd_kernel *assembled; // from y: the states that start from the assembled coordinates; or NULL
   const qd_kernel *warnings;  // from y: the conditions of the model's warnings; or NULL
+  bool has_misleading_guesses;
 
   QD_LIST(qd_group) groups; // those on positions first
   const bool *angle;        // [coordinates]

@@ -82,6 +82,18 @@ static void plan_warnings(qd_arena *arena, qd_start_plan *plan) {
   if (values.count > 0) plan->warnings = qd_start_kernel(arena, model, values.at, values.count, 0);
 }
 
+// The layout is decided before assembly.
+static bool has_misleading_guesses(qd_arena *arena, const qd_start_plan *plan) {
+  if (plan->groups.count == 0 || !qd_layout_rests_on_guesses(plan->model)) return false;
+  qd_arena *scratch = qd_arena_child(arena);
+  qd_start *start = qd_start_create(scratch, plan);
+  double *params = QD_NEW(scratch, double, plan->n_inputs), *y = params + plan->model->params.count;
+  qd_start_params(start, params);
+  bool misleads = qd_start_assemble(start, params, y, NULL) == QDOT_OK && !qd_layout_holds_at(plan->model, y);
+  qd_arena_free(scratch);
+  return misleads;
+}
+
 const qd_start_plan *qd_start_compile(qd_arena *arena, qd_equations *equations) {
   qd_start_plan *plan = QD_NEW(arena, qd_start_plan, 1);
   plan->model = equations->model;
@@ -90,6 +102,7 @@ const qd_start_plan *qd_start_compile(qd_arena *arena, qd_equations *equations) 
   plan_assembled_states(arena, plan);
   plan_warnings(arena, plan);
   qd_plan_groups(arena, equations, plan);
+  plan->has_misleading_guesses = has_misleading_guesses(arena, plan);
   return plan;
 }
 
@@ -177,7 +190,13 @@ static void start_assembled_states(qd_start *start, double *y) {
 }
 
 static void give_warnings(qd_start *start, const double *y, qdot_messages *messages) {
-  qd_routine_run(&start->warnings, y, start->warning_holds);
+  if (start->plan->has_misleading_guesses) {
+    qd_warning(messages, QD_NOWHERE,
+               "the constraints move the start far from its guesses, by which it was decided which "
+               "shapes touch, how cords pass their pulleys and which way round springs lie");
+    qd_hint(messages, "guess each coordinate roughly, as in `coord x ~ 2 m`");
+  }
+  if (start->plan->warnings) qd_routine_run(&start->warnings, y, start->warning_holds);
   for (int i = 0; i < start->plan->model->start_warnings.count; i++) {
     const qd_limit *warning = &start->plan->model->start_warnings.at[i];
     if (start->warning_holds[i] != 1) continue;
@@ -199,6 +218,6 @@ qdot_status qd_start_assemble(qd_start *start, const double *params, double *y, 
     if (status == QDOT_OK) status = of_group;
   }
   if (plan->assembled) start_assembled_states(start, y);
-  if (plan->warnings && status == QDOT_OK) give_warnings(start, y, messages);
+  if (status == QDOT_OK) give_warnings(start, y, messages);
   return status;
 }

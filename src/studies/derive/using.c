@@ -167,5 +167,11 @@ qd_expr qd_using_integrals(qd_derivation *d, qd_expr e) {
     qd_substitute(d->graph, &e, 1, &velocity, (qd_expr[]){by_energy(d, velocity)}, 1);
     break;
   }
+  // What a cord keeps from the start is known in symbols too.
+  for (int k = 0; k < d->model->states.count && d->asked.n_integrals > 0; k++) {
+    const qd_state *state = &d->model->states.at[k];
+    if (state->assembled != QD_NONE)
+      qd_substitute(d->graph, &e, 1, (qd_expr[]){qd_var(d->graph, QD_STATE, k)}, &state->start.value, 1);
+  }
   return e;
 }
