@@ -43,7 +43,7 @@ static void compare(int rows, int stride) {
     }
     for (int i = 0; i < rows; i++)
       c.wanted[i] = term(root[unknown_of(&c, i, 0)], root[unknown_of(&c, i, 1 + i / N)]);
-    qd_nonlinear_system system = {rows, N, evaluate, &c, scale, NULL, N, 1e-12};
+    qd_nonlinear_system system = {rows, N, evaluate, &c, scale, NULL, N, 1e-12, false};
     for (int filled = 0; filled < 2; filled++) {
       c.is_filled = filled;
       assert_true(qd_roots_nearest(roots, &system, 0, x[filled]));
