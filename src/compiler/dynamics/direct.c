@@ -147,7 +147,7 @@ void qd_system_form_direct(qd_system *s) {
     s->solution = qd_eliminate(g, &problem);
     return;
   }
-  qd_expr *sliding = qd_system_sliding_forces(s, false), *f = qd_system_copy(s, s->residual, s->n);
+  qd_expr *sliding = qd_system_sliding_forces(s, false), *f = qd_system_residuals(s);
   qd_expr *bias = QD_NEW(s->arena, qd_expr, s->n_rows);
   for (int k = 0; k < s->n_rows; k++) bias[k] = qd_system_rate(s, s->rate[k]);
   qd_set_zero(g, bias, s->n_rows, QD_BIT(QD_ACCEL));

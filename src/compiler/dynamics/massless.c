@@ -28,7 +28,7 @@ static void output_derivatives(qd_system *s) {
   at->residual_accel = at->residual_rate + s->n;
   at->end = at->residual_accel + s->n;
   const qd_expr *variables = qd_system_variables(s, QD_FORCE, 0, s->n_rows);
-  qd_expr *forces = qd_system_sliding_forces(s, true), *residual = qd_system_copy(s, s->residual, s->n);
+  qd_expr *forces = qd_system_sliding_forces(s, true), *residual = qd_system_residuals(s);
   for (int k = 0; k < s->n_rows; k++) {
     qd_expr is_held = qd_var(s->g, QD_MODE, s->program->modes.held + k);
     forces[k] = forces[k] == QD_ZERO ? variables[k] : qd_select(s->g, is_held, variables[k], forces[k]);

@@ -148,9 +148,10 @@ static void form_free_motion(qd_system *s) {
 
 // Each node that holds the state is a sum or a multiple.
 static bool is_linear(const qd_system *s) {
+  if (s->n_rows + s->program->switches.count > 0) return false;
   qd_arena *scratch = qd_arena_child(s->arena);
   qd_exprs walk = qd_walk(s->g, scratch, s->residual, s->n, QD_IN_STATE);
-  bool is = s->n_rows == 0 && s->program->switches.count == 0;
+  bool is = true;
   for (int i = 0; i < walk.count && is; i++) {
     qd_node node = qd_node_of(s->g, walk.at[i]);
     bool is_first_fixed = !qd_has(s->g, node.arg[0], QD_VARYING),

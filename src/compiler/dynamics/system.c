@@ -23,6 +23,20 @@ qd_expr *qd_system_variables(const qd_system *system, qd_kind kind, int first, i
   return variables;
 }
 
+qd_expr *qd_system_residuals(const qd_system *s) {
+  qd_expr *residuals = qd_system_copy(s, s->residual, s->n), *pushes = QD_NEW(s->arena, qd_expr, s->n);
+  qd_exprs rates = {0}, forces = {0};
+  for (int k = 0; k < s->n_rows && s->lacks_shapes; k++) {
+    if (!s->model->rows.at[k].pair) continue;
+    QD_PUSH(s->arena, rates, s->rate[k]);
+    QD_PUSH(s->arena, forces, qd_var(s->g, QD_FORCE, k));
+  }
+  if (rates.count == 0) return residuals;
+  qd_reverse(s->g, rates.at, forces.at, rates.count, QD_VELOCITY, s->n, pushes);
+  for (int j = 0; j < s->n; j++) residuals[j] = qd_sub(s->g, residuals[j], pushes[j]);
+  return residuals;
+}
+
 static qd_expr known_rate(void *context, qd_expr old, const qd_expr arg[3]) {
   const qd_system *s = context;
   qd_node variable = qd_node_of(s->g, arg[0]);
@@ -177,6 +191,7 @@ static void gather_motion(gathering *in) {
     keep(in, &s->other_rates[i], state->rate, qd_format(s->arena, "the rate of %s", state->start.name),
          state->start.span);
   }
+  s->lacks_shapes = in->equations->lacks_shapes;
   s->momentum = QD_NEW(s->arena, qd_expr, s->n);
   s->residual = QD_NEW(s->arena, qd_expr, s->n);
   for (int j = 0; j < s->n; j++) {

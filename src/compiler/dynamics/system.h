@@ -22,6 +22,7 @@ typedef struct {
   int n, n_rows;
 
   qd_expr lagrangian, energy;
+  bool lacks_shapes;                 // as in qd_equations
   qd_expr *momentum, *residual;      // [n]
   qd_expr *position, *rate;          // [rows]
   qd_friction_terms *frictions;      //
@@ -37,6 +38,8 @@ typedef struct {
   qd_linear_solution solution;
 } qd_system;
 
+// A copy of the residuals, with the forces of all rows.
+qd_expr *qd_system_residuals(const qd_system *s);
 qd_expr *qd_system_copy(const qd_system *system, const qd_expr *from, int count);
 qd_expr *qd_system_variables(const qd_system *system, qd_kind kind, int first, int count);
 // d/dt, with the rates of states and integrals filled in.

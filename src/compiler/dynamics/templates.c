@@ -37,14 +37,15 @@ typedef struct {
   qd_exprs pending;
   QD_LIST(entry) list;
   qd_ints sources[QD_N_KINDS]; // each input's variable; a coordinate and its velocity share one
+  int *input_of;               // [n] by coordinate; it may be stale
 } lister;
 
 static int input_for(lister *l, qd_kind kind, int source) {
-  qd_ints *sources = &l->sources[kind == QD_VELOCITY ? QD_COORD : kind];
-  qd_expr twin =
-      kind == QD_COORD || kind == QD_VELOCITY ? qd_var(l->g, QD_COORD + QD_VELOCITY - kind, source) : QD_NONE;
-  if (twin != QD_NONE && (int)twin < l->stamps.count && l->stamps.at[twin] == l->stamp)
-    return (int)l->list.at[l->entry_of.at[twin]].index;
+  bool has_twin = kind == QD_COORD || kind == QD_VELOCITY;
+  qd_ints *sources = &l->sources[has_twin ? QD_COORD : kind];
+  int input = has_twin ? l->input_of[source] : sources->count;
+  if (input < sources->count && sources->at[input] == source) return input;
+  if (has_twin) l->input_of[source] = sources->count;
   QD_PUSH(l->scratch, *sources, source);
   return sources->count - 1;
 }
@@ -134,7 +135,7 @@ static void list_interaction(lister *l, const qd_interaction *own) {
   l->list.count = 0;
   for (int kind = 0; kind < QD_N_KINDS; kind++) l->sources[kind].count = 0;
   add_entry(l, (entry){.kind = own->kind});
-  for (int i = 0; i < N_ROOTS; i++) roots[i] = list_root(l, roots[i]);
+  for (int i = 0; i < N_ROOTS; i++) roots[i] = roots[i] == QD_NONE ? 0 : list_root(l, roots[i]);
   for (int i = 0; i < N_ROOTS; i++) add_entry(l, (entry){.index = roots[i]});
 }
 
@@ -261,6 +262,7 @@ static void bind(lister *l, qd_interaction *own) {
 
 void qd_system_form_templates(qd_system *s) {
   lister l = {.s = s, .g = s->g, .scratch = qd_arena_child(s->arena)};
+  l.input_of = QD_NEW(l.scratch, int, s->n);
   for (int i = 0; i < s->program->interactions.count; i++) {
     qd_interaction *own = &s->program->interactions.at[i];
     list_interaction(&l, own);

@@ -20,6 +20,7 @@ static rates list_rates(const qd_model *model, qd_arena *arena) {
     }
   }
   for (int i = 0; i < model->rows.count; i++) {
+    if (model->rows.at[i].is_undriven) continue;
     QD_PUSH(arena, list.values, model->rows.at[i].rate);
     QD_PUSH(arena, list.parts, model->rows.at[i].part);
   }

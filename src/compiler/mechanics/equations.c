@@ -16,7 +16,8 @@ static void form_motion(qd_equations *equations) {
   equations->lagrangian = qd_lagrangian(model);
   equations->momentum = QD_NEW(model->arena, qd_expr, equations->n);
   equations->residual = QD_NEW(model->arena, qd_expr, equations->n);
-  qd_lagrange(model, equations->growth, QD_OF_EVERYTHING, QD_COORD, equations->n, equations->residual);
+  qd_share share = equations->lacks_shapes ? QD_OF_EVERYTHING | QD_BUT_FOR_SHAPES : QD_OF_EVERYTHING;
+  qd_lagrange(model, equations->growth, share, QD_COORD, equations->n, equations->residual);
   qd_reverse(g, &equations->lagrangian, NULL, 1, QD_VELOCITY, equations->n, equations->momentum);
 }
 
@@ -41,9 +42,10 @@ static void resolve_everything(qd_equations *equations) {
   }
 }
 
-qd_equations *qd_equations_form(qd_model *model, qdot_messages *messages) {
+static qd_equations *form(qd_model *model, bool lacks_shapes, qdot_messages *messages) {
   qd_equations *equations = QD_NEW(model->arena, qd_equations, 1);
-  *equations = (qd_equations){model, model->coords.count, .probe = qd_probe_create(model->arena, model)};
+  *equations = (qd_equations){model, model->coords.count, .probe = qd_probe_create(model->arena, model),
+                              .lacks_shapes = lacks_shapes};
   if (!qd_check_form(equations, messages)) return NULL;
   qd_divide_out_factor(equations, messages);
   equations->written = qd_model_snapshot(model);
@@ -63,6 +65,18 @@ qd_equations *qd_equations_form(qd_model *model, qdot_messages *messages) {
   resolve_everything(equations);
   qd_warn_of_forgotten_loads(equations, messages);
   return equations;
+}
+
+qd_equations *qd_equations_form(qd_model *model, qdot_messages *messages) {
+  return form(model, false, messages);
+}
+
+// Derivatives of the motion need the whole residual.
+qd_equations *qd_equations_form_for_run(qd_model *model, qdot_messages *messages) {
+  bool is_differentiated = model->modal.count > 0;
+  for (int i = 0; i < model->results.count; i++)
+    is_differentiated |= model->results.at[i].kind == QD_RESULT_PARTIAL;
+  return form(model, !is_differentiated, messages);
 }
 
 qd_expr qd_row_accel(qd_equations *equations, int row) {

@@ -20,6 +20,7 @@ typedef struct {
   qd_expr lagrangian; // without the factor
   qd_expr *momentum;  // [n] dL/dq'; the mass matrix is its derivative by the velocities
   qd_expr *residual;  // [n] linear in QD_ACCEL and QD_FORCE; also in t, parameters, q, q' and states
+  bool lacks_shapes;  // the residual has no forces of contacts between shapes
 
   qd_expr energy;     // energy.total
   qd_expr *heat;      // [parts] the rate at which each part makes heat
@@ -30,6 +31,9 @@ typedef struct {
 
 // Works in the model's arena, at a cost linear in the size of its graph. Returns NULL after errors.
 qd_equations *qd_equations_form(qd_model *model, qdot_messages *messages);
+// The same for qd_dynamics_compile alone, which takes the forces of shapes from their rows. A pile has far
+// more of those than act.
+qd_equations *qd_equations_form_for_run(qd_model *model, qdot_messages *messages);
 
 // Fills in results and the rates of states, and sets the shifts to zero, in place. A QD_OP_RATE that is
 // left cannot be known.

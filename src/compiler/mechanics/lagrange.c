@@ -158,6 +158,7 @@ static void add_forces(virtual_work *work, const qd_model *model, qd_share share
   }
   for (int i = 0; i < model->rows.count; i++) {
     const qd_row *row = &model->rows.at[i];
+    if (row->pair && (share & QD_BUT_FOR_SHAPES)) continue;
     bool is_applied = row->kind == QD_ROW_FRICTION && model->parts.at[row->part].kind != QD_PART_CONTACT;
     if (share & (is_applied ? QD_OF_APPLIED : QD_OF_CONSTRAINTS))
       add_work(work, qd_neg(g, qd_var(g, QD_FORCE, i)), row->rate);

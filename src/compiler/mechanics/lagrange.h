@@ -9,6 +9,7 @@ typedef enum {
   QD_OF_APPLIED = 2,     // potentials, forces, dissipation and friction parts
   QD_OF_CONSTRAINTS = 4, // and contacts
   QD_OF_EVERYTHING = 7,
+  QD_BUT_FOR_SHAPES = 8, // leaves out the rows of contacts between shapes
 } qd_share;
 
 // out[j] = d/dt dL/du' + growth dL/du' - dL/du + dD/du' - Q - sum of force * d rate/du', where u is variable

@@ -92,6 +92,7 @@ typedef struct {
   qd_expr value, rate;
   qd_expr relative; // it makes the heat -value * relative
   bool is_held;     // its rate is zero whenever it acts
+  bool is_undriven; // as in qd_row
 } action;
 typedef QD_LIST(action) actions;
 
@@ -101,14 +102,16 @@ static actions list_actions(const qd_model *model, qd_arena *arena) {
     const qd_force *force = &model->forces.at[i];
     for (int k = 0; k < force->value.size; k++) {
       qd_expr relative = force->relative.size > 0 ? force->relative.at[k] : QD_ZERO;
-      QD_PUSH(arena, list, (action){force->part, force->value.at[k], force->rate.at[k], relative, false});
+      QD_PUSH(arena, list,
+              (action){force->part, force->value.at[k], force->rate.at[k], relative, false, false});
     }
   }
   for (int i = 0; i < model->rows.count; i++) {
     const qd_row *row = &model->rows.at[i];
     bool is_held = row->kind != QD_ROW_FRICTION;
     qd_expr value = qd_var(model->graph, QD_FORCE, i);
-    QD_PUSH(arena, list, (action){row->part, value, row->rate, is_held ? QD_ZERO : row->rate, is_held});
+    QD_PUSH(arena, list,
+            (action){row->part, value, row->rate, is_held ? QD_ZERO : row->rate, is_held, row->is_undriven});
   }
   return list;
 }
@@ -116,10 +119,10 @@ static actions list_actions(const qd_model *model, qd_arena *arena) {
 // For each action, the part of its rate that comes from the coordinates: q' . d rate/dq'.
 static qd_expr *own_rates(qd_graph *g, qd_arena *arena, const actions *list, bool less_relative) {
   qd_expr *rates = QD_NEW(arena, qd_expr, list->count);
-  for (int i = 0; i < list->count; i++) rates[i] = list->at[i].rate;
+  for (int i = 0; i < list->count; i++) rates[i] = list->at[i].is_undriven ? QD_ZERO : list->at[i].rate;
   const qd_expr *offsets = offsets_of(g, arena, rates, list->count);
   for (int i = 0; i < list->count; i++) {
-    qd_expr rate = list->at[i].is_held ? QD_ZERO : rates[i];
+    qd_expr rate = list->at[i].is_held ? QD_ZERO : list->at[i].rate;
     rates[i] = qd_sub(g, less_relative ? qd_sub(g, rate, list->at[i].relative) : rate, offsets[i]);
   }
   return rates;

@@ -169,6 +169,7 @@ typedef struct {
   qd_expr rate;     // d/dt of the position, a velocity constraint or a slip: linear in the velocities
   qd_dim dim;       // of the position, or of the rate times a time
   int pair;         // between shapes: 1 + the first contact of the same two; else 0
+  bool is_undriven; // its rate is known to be a sum of multiples of the velocities
 } qd_row;
 
 // Sliding, its rows' force is -mu |load| slip/|slip|; it stays stuck while that is at most mu_s |load|.

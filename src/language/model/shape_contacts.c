@@ -10,6 +10,9 @@ enum { POINT_EFFORT = 20, N_DRAWS = 3 };
 static const double rounding = 1e-10;  // of the sizes and places of a pair
 static const double least_slip = 1e-6; // of the same, for a unit velocity
 
+static const qd_uses undriven =
+    QD_BIT(QD_PARAM) | QD_BIT(QD_COORD) | QD_BIT(QD_VELOCITY) | QD_SHIFTS | QD_HAS_KINK;
+
 static const qd_key keys[] = {
     {"on", "side of a contact", QD_QUANTITY | QD_PART, .uses = QD_ANY_VAR},
     {"against", "side of a contact", QD_QUANTITY | QD_PART, .uses = QD_ANY_VAR},
@@ -67,7 +70,11 @@ static void add_points(qd_builder *b, qd_item *item) {
   const qd_touches *touches = &points_of(item)->touches;
   int pair = b->model->contacts.count + 1, row = b->model->rows.count;
   for (int i = 0; i < touches->count; i++) add_point(b, item, &touches->at[i]);
-  while (row < b->model->rows.count) b->model->rows.at[row++].pair = pair;
+  for (qd_row *own = b->model->rows.at + row; row < b->model->rows.count; own++, row++) {
+    const qd_solid *const *sides = touches->at->sides;
+    own->pair = pair;
+    own->is_undriven = sides[0]->body && sides[1]->body && !qd_has(b->graph, own->rate, ~undriven);
+  }
 }
 
 // ---- A pair ----
