@@ -385,6 +385,15 @@ for (const name of process.env.QDOT_BROWSERS?.split(",") ?? BROWSERS) {
       await tab.page.locator('.stage [data-name="block"]').first().waitFor();
     });
 
+    once("a robot's URDF opens as a model, or says what is wrong with it", async () => {
+      const tab = await openSpring();
+      const chooser = tab.page.locator("input[type=file]");
+      await chooser.setInputFiles({ name: "cut.urdf", mimeType: "text/xml", buffer: Buffer.from("<robot>") });
+      await tab.page.getByText(/cut\.urdf:1:.*error/).waitFor();
+      await tab.opens(() => chooser.setInputFiles("examples/arm.urdf"));
+      assert.equal(await tab.page.title(), "arm – qdot");
+    });
+
     test("it fits a phone, and the keyboard reaches everything", async () => {
       const tab = await openSpring();
       const { page } = tab;

@@ -1,15 +1,26 @@
 // Files that are chosen or dropped: models to open, and files for a model to use.
+import { Runner } from "../running/runner";
 import { type Attached, type Work, newWork, plainFileName } from "../work";
 
 const MOST_MODEL_BYTES = 16 << 20;
 const MOST_DATA_BYTES = 64 << 20;
 const MODEL = /\.qdot(\.txt)?$/i; // Notepad adds .txt
+const ROBOT = /\.urdf$/i;
 
 export interface Opened {
   models: Work[];
   /** Data, and models that another includes. */
   files: Attached;
   complaints: string[];
+}
+
+async function importRobot(name: string, bytes: Uint8Array): Promise<string> {
+  const runner = new Runner();
+  const { status, stdout, stderr } = await runner
+    .call("command", ["import", name], { files: { [name]: bytes } })
+    .finally(() => runner.end());
+  if (status !== 0) throw new Error(stderr.split("\n")[0]);
+  return stdout;
 }
 
 async function read(file: File): Promise<{ name: string; bytes: Uint8Array; text?: string }> {
@@ -20,6 +31,7 @@ async function read(file: File): Promise<{ name: string; bytes: Uint8Array; text
     .arrayBuffer()
     .catch(() => Promise.reject(new Error(`${file.name} cannot be read.`)));
   const [name, bytes] = [plainFileName(file.name), new Uint8Array(buffer)];
+  if (ROBOT.test(name)) return { name, bytes, text: await importRobot(name, bytes) };
   try {
     return {
       name,
@@ -42,7 +54,9 @@ export async function readFiles(chosen: File[], current: Work): Promise<Opened> 
   const models = roots.filter(({ name }) => !includes(current.text, name));
   const files = new Map(all.filter((each) => !models.includes(each)).map(({ name, bytes }) => [name, bytes]));
   return {
-    models: models.map(({ name, text }) => newWork(name.replace(MODEL, ""), text ?? "", files)),
+    models: models.map(({ name, text }) =>
+      newWork(name.replace(MODEL, "").replace(ROBOT, ""), text ?? "", files),
+    ),
     files,
     complaints: results.flatMap((result) => (result.status === "rejected" ? [result.reason.message] : [])),
   };
