@@ -243,6 +243,29 @@ static void warn_of_held(qd_builder *b, const qd_item *item, const qd_solid *one
     qd_suggest(b->problems, "give them a contact of their own, with `on` and `against`");
 }
 
+static qd_entries freedoms_of(qd_builder *b, const qd_solid *solid) {
+  return qd_gradient(b->graph, b->arena, qd_inner(b->graph, solid->velocity, solid->velocity), QD_VELOCITY);
+}
+
+// Whether the two could be meant to overlap, as links that are hinged do. They cannot if one is free to go
+// anywhere without the other, and no constraint could tie them.
+static bool may_be_linked(qd_builder *b, const qd_solid *one, const qd_solid *other) {
+  for (const qd_item *item = b->items; item; item = item->next)
+    if (item->rules == &qd_constraint_rules) return true;
+  qd_entries own = freedoms_of(b, one), others = freedoms_of(b, other);
+  for (int i = 0; i < own.count; i++)
+    for (int k = 0; k < others.count; k++)
+      if (own.at[i].index == others.at[k].index) return true;
+  return own.count < one->centre.size && others.count < other->centre.size;
+}
+
+static void warn_of_overlap(qd_builder *b, const qd_item *item, const qd_solid *one, const qd_solid *other) {
+  if (qd_caution(b->problems, item->statement->span,
+                 "this contact lets %s and %s pass through each other, because they overlap at the start",
+                 describe(b, one), describe(b, other)))
+    qd_suggest(b->problems, "start them apart, or just touching");
+}
+
 // Each pair's formulas would otherwise be built twice, with the shifts and then without.
 static const qd_solid *set_shifts_apart(qd_builder *b, const qd_solid *whole) {
   if (!whole->body) return whole;
@@ -263,7 +286,7 @@ static bool add_other_pairs(qd_builder *b, qd_item *item) {
     if (solid) QD_PUSH(b->arena, solids, set_shifts_apart(b, solid));
   }
   points *own = points_of(item);
-  bool has_pairs = false;
+  bool has_pairs = false, has_warned = false;
   for (int i = 0; i < solids.count; i++)
     for (int k = 0; k < i; k++) {
       const qd_solid *one = solids.at[k], *other = solids.at[i];
@@ -275,6 +298,10 @@ static bool add_other_pairs(qd_builder *b, qd_item *item) {
       if (!list_pair(b, item, one, other)) return false;
       start_of_pair start = examine(b, one, other, own);
       if (own->held.count > 0 && own->is_rough && !start.overlaps) warn_of_held(b, item, one, other);
+      if ((start.overlaps || start.crosses) && !has_warned && !may_be_linked(b, one, other)) {
+        warn_of_overlap(b, item, one, other);
+        has_warned = true;
+      }
       if (start.overlaps || start.crosses || (start.is_joined && one->body && other->body)) continue;
       add_points(b, item);
     }
