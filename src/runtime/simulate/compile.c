@@ -30,9 +30,8 @@ static qdot_status create(void *context) {
 
 qdot_status qdot_program_create(const qdot_model *model, const qdot_request *request, qdot_program **program,
                                 qdot_messages *messages) {
-  creation c = {qd_arena_create(), model, request, messages, NULL};
-  qdot_status status = c.arena ? qd_arena_try(c.arena, messages, create, &c) : QDOT_NO_MEMORY;
-  if (status != QDOT_OK) qd_arena_free(c.arena);
+  creation c = {NULL, model, request, messages, NULL};
+  qdot_status status = qd_arena_construct(&c.arena, messages, create, &c);
   *program = status == QDOT_OK ? c.program : NULL;
   return status;
 }

@@ -98,13 +98,9 @@ qdot_status qdot_sim_create(const qdot_program *program, const qdot_sim_options 
              "the tolerance must lie between 1e-16 and 1, and the duration must be finite and not negative");
     return QDOT_BAD_ARGUMENT;
   }
-  c.arena = qd_arena_create();
-  qdot_status status = c.arena ? qd_arena_try(c.arena, messages, allocate, &c) : QDOT_NO_MEMORY;
-  if (status == QDOT_OK)
-    *sim = c.sim;
-  else
-    qd_arena_free(c.arena);
-  return status;
+  QD_TRY(qd_arena_construct(&c.arena, messages, allocate, &c));
+  *sim = c.sim;
+  return QDOT_OK;
 }
 
 void qdot_sim_free(qdot_sim *sim) {
