@@ -1,5 +1,5 @@
 // The variations of a run of a random mechanism agree with central differences of whole runs.
-// QDOT_MODELS=300 tries that many mechanisms, of the common kinds and of the rare.
+// QDOT_MODELS=300 tries that many mechanisms, of the common kinds and of the rare; QDOT_SEED skips some.
 #include "compiler/dynamics/variational.h"
 #include "core/base/random.h"
 #include "invariance/mechanism.h"
@@ -98,10 +98,10 @@ static double error_of(trial *t, const qd_variations *v, int column) {
 
 static void variations_agree_with_differences(void **state) {
   (void)state;
-  int count = from_environment("QDOT_MODELS", USUAL_MODELS);
+  int count = from_environment("QDOT_MODELS", USUAL_MODELS), first = from_environment("QDOT_SEED", 0);
   int compared = 0, close = 0, transitions = 0, faults = 0;
   for (int k = 0; k < 2 * count; k++) {
-    int seed = k / 2 + (k % 2 ? FIRST_RARE_SEED : 1);
+    int seed = first + k / 2 + (k % 2 ? FIRST_RARE_SEED : 1);
     qd_arena *arena = qd_arena_create();
     mechanism m = random_mechanism(arena, (uint64_t)seed);
     const char *text = write_model(arena, &m, (wording){.cartesian = seed % 3 == 0}).text;
@@ -117,7 +117,7 @@ static void variations_agree_with_differences(void **state) {
       compared += !isnan(error);
       close += error <= usual_error;
       faults += error > tolerance;
-      if (error > tolerance) printf("seed %d, column %d: off by %g\n", seed, column, error);
+      if (error > tolerance) printf("seed %d, column %d: off by %g\n%s\n", seed, column, error, text);
     }
     qdot_sim_free(t.sim);
     qd_arena_free(arena);
