@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 enum { USUAL_MODELS = 12, MOST_STEPS = 5000, BY_START = 0, BY_WEIGHT = 1, COLUMNS = 2 };
+enum { REDUNDANT_FRICTION = 1083 }; // a seed: three frictions hold a bead on its rail
 static const double begin = 0.25, end = 1, step = 2e-6;
 // The first is for endless bounces, and for a drag that goes with a root of the speed.
 static const double tolerance = 1e-3, usual_error = 2e-5;
@@ -100,8 +101,8 @@ static void variations_agree_with_differences(void **state) {
   (void)state;
   int count = from_environment("QDOT_MODELS", USUAL_MODELS), first = from_environment("QDOT_SEED", 0);
   int compared = 0, close = 0, transitions = 0, faults = 0;
-  for (int k = 0; k < 2 * count; k++) {
-    int seed = first + k / 2 + (k % 2 ? FIRST_RARE_SEED : 1);
+  for (int k = 0; k <= 2 * count; k++) {
+    int seed = k == 2 * count ? REDUNDANT_FRICTION : first + k / 2 + (k % 2 ? FIRST_RARE_SEED : 1);
     qd_arena *arena = qd_arena_create();
     mechanism m = random_mechanism(arena, (uint64_t)seed);
     const char *text = write_model(arena, &m, (wording){.cartesian = seed % 3 == 0}).text;

@@ -144,6 +144,7 @@ static bool list_rows(qd_solver *solver, qd_factor *f, bool with_frozen) {
   for (const int *i = solver->active.at; i < solver->active.at + solver->active.count; i++) {
     const qd_interaction *own = &program->interactions.at[*i];
     qd_mode *mode = &solver->modes[*i];
+    if (solver->holds_only_positions && !own->has_position) continue;
     for (int r = 0; r < own->size && mode->state == QD_HELD; r++) {
       held_row row = {own->row[r], &mode->role[r], &mode->reference[r],
                       .j = qd_jacobian_row(program, *i, qd_solver_rows(solver, *i), r)};

@@ -92,12 +92,13 @@ typedef struct qd_solver {
   int *n_surfaces;
 
   // Call qd_solver_mode_changed after changing any of the mode, or anything else in the frame.
-  qd_ints awake;          // the interactions that are looked at, in order; the others are open contacts
-  qd_ints nudged;         // variables that are moved off 0, where the equations would be 0/0
-  const double *jumps;    // in an impact, [rows] each one's rate plus its rebound; else NULL
-  bool is_deciding;       // kinks in the loads fall as they will, and the basis is chosen at each solve
-  bool must_be_numerical; // rows are redundant, or the inertia is singular
-  bool is_near_singular;  //
+  qd_ints awake;             // the interactions that are looked at, in order; the others are open contacts
+  qd_ints nudged;            // variables that are moved off 0, where the equations would be 0/0
+  const double *jumps;       // in an impact, [rows] each one's rate plus its rebound; else NULL
+  bool is_deciding;          // kinks in the loads fall as they will, and the basis is chosen at each solve
+  bool holds_only_positions; // the numerical factorization leaves out the rows that have none
+  bool must_be_numerical;    // rows are redundant, or the inertia is singular
+  bool is_near_singular;     //
 
   // What follows from it.
   qd_ints active; // the interactions that have a force

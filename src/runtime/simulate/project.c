@@ -109,6 +109,22 @@ bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations) {
   return (sim->program->kernels[QD_K_MASSLESS] && qd_project_massless(sim, t, y, iterations)) || changed;
 }
 
+// A row that stuck friction makes redundant would keep its error, so with such rows the friction is left out.
+void qd_place_on_rows(qdot_sim *sim, double t, double *y) {
+  enum { PROJECTIONS = 12 };
+  qd_solver *solver = sim->solver;
+  solver->is_deciding = true;
+  solver->holds_only_positions = solver->must_be_numerical && sim->run->n_dropped > 0;
+  if (solver->holds_only_positions) {
+    qd_project_positions(sim, t, y, PROJECTIONS);
+    solver->holds_only_positions = false;
+    qd_solver_factor(solver, true, QD_CHOOSE_BASIS);
+  }
+  qd_project_state(sim, t, y, PROJECTIONS);
+  solver->is_deciding = false;
+  qd_surfaces_project(sim, t, y);
+}
+
 // The length of a change, or with no `from` of a state, in the metric of the inertia.
 static double length_of(const qdot_sim *sim, const double *from, const double *to) {
   double sum = 0;

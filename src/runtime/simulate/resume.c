@@ -75,10 +75,7 @@ static void place(qdot_sim *sim) {
   qd_solver_move(sim->solver, t, y);
   qd_pieces_follow(sim, false);
   memset(sim->transition.has_crossed, 0, (size_t)sim->program->switches.count);
-  sim->solver->is_deciding = true;
-  qd_project_state(sim, t, y, PROJECTIONS);
-  sim->solver->is_deciding = false;
-  qd_surfaces_project(sim, t, y);
+  qd_place_on_rows(sim, t, y);
   sim->transition.has_jumped = true;
 }
 

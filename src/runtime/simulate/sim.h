@@ -300,6 +300,8 @@ int qd_planes_stiffest(qdot_sim *sim, double step);
 // Moves y onto the held rows, and balances what has no inertia. Each returns whether y changed. In a
 // transition, the move is the least in the metric of M.
 bool qd_project_state(qdot_sim *sim, double t, double *y, int iterations);
+// The same for a state from outside the run, and onto the surfaces that it slides along too.
+void qd_place_on_rows(qdot_sim *sim, double t, double *y);
 bool qd_project_massless(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_positions(qdot_sim *sim, double t, double *y, int iterations);
 bool qd_project_velocities(qdot_sim *sim, double t, double *y, int iterations);

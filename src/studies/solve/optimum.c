@@ -231,8 +231,8 @@ qd_search_end qd_search_optimum(qd_inverse *p, double *x) {
   descend(s, method, s->best.u, first_step, guess_is_rival ? rough_step : last_step);
   if (guess_is_rival) {
     trial rough = s->best;
-descend(s, method, guess.u, first_step, last_step);
-if (!is_better(&s->best, &rough)) descend(s, method, rough.u, rough_step, last_step);
+    descend(s, method, guess.u, first_step, last_step);
+    if (!is_better(&s->best, &rough)) descend(s, method, rough.u, rough_step, last_step);
   }
   bool has_settled = refine(s);
   place(s, s->best.u, x);

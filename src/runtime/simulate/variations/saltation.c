@@ -10,7 +10,6 @@
 // together, one gives the time for all. That is right if they are one surface, and else it is noted.
 #include "runtime/simulate/variations/variations.h"
 
-enum { PROJECTIONS = 3 };
 static const double still = 1e-8;      // a guard does not cross if its change in a step <= this * its size
 static const double together = 1e-9;   // two guards cross together if they are <= this * a step apart
 static const double same_shift = 1e-4; // and are one surface if their dt differ by <= this * its size
@@ -249,10 +248,7 @@ void qd_saltation_events(qdot_sim *sim) {
 
 static bool projection_of(qdot_sim *sim, double t, const double *y, double *after) {
   qd_vec_copy(sim->program->n_y, y, after);
-  sim->solver->is_deciding = true;
-  qd_project_state(sim, t, after, PROJECTIONS);
-  sim->solver->is_deciding = false;
-  qd_surfaces_project(sim, t, after);
+  qd_place_on_rows(sim, t, after);
   return true;
 }
 
