@@ -73,18 +73,12 @@ static qdot_status choose_ranges(search *h, const question *ranges) {
   return status;
 }
 
-static bool has_shapes(const qd_model *model) {
-  for (int i = 0; i < model->rows.count; i++)
-    if (model->rows.at[i].pair > 0) return true;
-  return false;
-}
-
 // The first starts are the model's own, zero and two corners, unless those would put shapes in one place. A
 // default range may be far wider than the model, so there every other start stays within a smaller distance
 // of the model's start.
 static void place_start(const search *h, int index, qd_operating_point *op) {
   const qd_study *s = h->study;
-  if (index > 0 && has_shapes(s->model)) index += 3;
+  if (index > 0 && qd_has_shapes(s->model)) index += 3;
   uint64_t seed = (uint64_t)index;
   qd_place_at_start(h->problem, op);
   double *q = position_of(s, op), zoom = qd_random(&seed, 0, 1);

@@ -58,7 +58,7 @@ static bool is_at_start(const search *h) {
 // Lets only the friction that must slip do so, as under slow loading. With many frictions this is the one
 // search that is affordable.
 static bool load_quasistatically(qd_balance_problem *p, qd_operating_point *op) {
-  if (p->first_pin == p->f.count) return false;
+  if (p->first_pin == p->f.count || p->study->model->frictions.count < 2) return false;
   qd_place_at_start(p, op);
   qd_guess_active_set(p, op, NULL);
   p->pinned = true;
@@ -117,6 +117,26 @@ static void look_on_jumps(search *h) {
   }
 }
 
+// A shape that stays stuck to what it touched at the start has rolled there, though slipping would be nearer.
+static void roll_there(search *h) {
+  qd_balance_problem *p = h->problem;
+  const qd_study *s = p->study;
+  if (p->first_pin == p->f.count || !qd_has_shapes(s->model) || is_at_start(h) ||
+      !qd_has_stuck_friction(s, h->best))
+    return;
+  qd_operating_point start = qd_operating_point_create(s);
+  qd_place_at_start(p, &start);
+  qd_guess_active_set(p, &start, NULL);
+  qd_operating_point_copy(s, h->best, &h->trial);
+  qd_guess_active_set(p, &h->trial, NULL);
+  p->pinned = true;
+  bool has_rolled = qd_equilibrate(p, &h->trial, NULL);
+  p->pinned = false;
+  for (int i = 0; i < s->n_rows; i++)
+    has_rolled &= h->trial.rows[i] == QD_ROW_IDLE || h->trial.rows[i] == start.rows[i];
+  if (has_rolled && !(h->wants_stable && is_passed_over(h))) qd_operating_point_copy(s, &h->trial, h->best);
+}
+
 qdot_status qd_find_nearest_balance(qd_balance_problem *p, qd_operating_point *op, const char *failure) {
   qd_study *s = p->study;
   qd_operating_point first = qd_operating_point_create(s);
@@ -138,6 +158,7 @@ qdot_status qd_find_nearest_balance(qd_balance_problem *p, qd_operating_point *o
   if (balances) offer(&h);
   if (!is_at_start(&h)) look_further(&h);
   look_on_jumps(&h);
+  if (h.found) roll_there(&h);
   if (h.found) return QDOT_OK;
   if (h.unstable.count == 0) {
     qd_warn_of_spread(s, first.point);

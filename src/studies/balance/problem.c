@@ -185,7 +185,7 @@ static qd_balance_problem *create(qd_study *s, qd_aim aim, qd_expr surface) {
   choose_unknowns(p, &roots);
   if (aim == QD_AIM_HOLD) add_followers(p, &roots);
   p->first_pin = roots.count;
-  if (aim == QD_AIM_REST && s->model->frictions.count > 1) add_pins(p, &roots);
+  if (aim == QD_AIM_REST && (s->model->frictions.count > 1 || qd_has_shapes(s->model))) add_pins(p, &roots);
   p->f = qd_function_compile(s->work, s->graph, &s->slots, roots.at, roots.count, &s->variables, false);
   p->cost = qd_walk(s->graph, s->work, roots.at, roots.count, QD_EVERYTHING).count;
   find_sparsity(p, &roots);

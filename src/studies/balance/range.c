@@ -53,7 +53,9 @@ static double find_bound(range_search *r, const qd_operating_point *known, doubl
   if (fabs(bound - value) > unit &&
       qd_balanced_error * qd_work_of_loads(r->problem, &r->held) > r->problem->study->energy)
     return side * INFINITY;
-  return bound != value && fabs(bound) < qd_zero_bound * unit ? 0 : bound;
+  // The laws have some slack, so a range that ends at 0 is found to reach a little past it.
+  return bound != value && fabs(bound) < (bound * side > 0 ? qd_bound_holds : qd_zero_bound) * unit ? 0
+                                                                                                    : bound;
 }
 
 void qd_find_range(qd_balance_problem *p, const qd_operating_point *known, int slot, double *low,

@@ -222,3 +222,9 @@ const qd_lapack *qd_study_lapack(qd_study *s) {
   if (!s->lapack) s->lapack = qd_lapack_load(s->arena, s->messages);
   return s->lapack;
 }
+
+bool qd_has_shapes(const qd_model *model) {
+  for (int i = 0; i < model->rows.count; i++)
+    if (model->rows.at[i].pair > 0) return true;
+  return false;
+}

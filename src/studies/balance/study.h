@@ -82,6 +82,7 @@ double *qd_point_copy(const qd_study *study, qd_arena *arena, const double *poin
 // Moves each coordinate, velocity and state that has a rate at random, by up to `reach` of its scale.
 void qd_point_scatter(const qd_study *study, double *point, double reach, uint64_t *seed);
 const qd_part *qd_row_part(const qd_study *study, int row);
+bool qd_has_shapes(const qd_model *model);         // that may touch
 const qd_lapack *qd_study_lapack(qd_study *study); // NULL after an error
 
 void qd_note(qd_study *study, const char *sentence);
