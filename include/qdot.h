@@ -960,7 +960,7 @@ typedef struct {
 
 // It owns all that it points to, and later versions may lengthen it.
 typedef struct {
-  qdot_variables variables; // each coordinate and its velocity, then the states
+  qdot_variables variables; // the coordinates, velocities and states, as in the columns of a run
   int n_columns;
   const qdot_column *columns;
   const qdot_orbit *orbit; // the first that was found

@@ -217,7 +217,9 @@ static qd_stability_verdict decide(assessment *j) {
   int descents = examine_potential(j);
   const qd_eigenmode *growing = j->linear->kinked ? NULL : growing_mode(j);
   if (growing) return explain_growth(j, growing, descents);
-  if (descents == 0 && j->n_shifts > 0 && j->n_shifts == j->n_degenerate && j->n_shifts < j->free.rows)
+  // The energy bounds a drift only if that has inertia, and so eigenvalues.
+  if (descents == 0 && j->has_spectrum && j->n_shifts > 0 && j->n_shifts == j->n_degenerate &&
+      j->n_shifts < j->free.rows)
     return verdict(QDOT_STABLE, "a strict minimum of the potential, but for a drift that changes no force");
   if (j->neutral && descents <= 0)
     return verdict(QDOT_UNDECIDED, "neutral: the positions next to it balance too");

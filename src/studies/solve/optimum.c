@@ -230,9 +230,11 @@ qd_search_end qd_search_optimum(qd_inverse *p, double *x) {
   bool guess_is_rival = guess.is_valid && is_better(&s->best, &guess);
   descend(s, method, s->best.u, first_step, guess_is_rival ? rough_step : last_step);
   if (guess_is_rival) {
+    // A restart costs BOBYQA its quadratic model, so the second descent goes on to its end.
     trial rough = s->best;
-    descend(s, method, guess.u, first_step, last_step);
-    if (!is_better(&s->best, &rough)) descend(s, method, rough.u, rough_step, last_step);
+    bool goes_on = method == NLOPT_LN_BOBYQA;
+    descend(s, method, guess.u, first_step, goes_on ? last_step : rough_step);
+    if (!goes_on || !is_better(&s->best, &rough)) descend(s, method, s->best.u, rough_step, last_step);
   }
   bool has_settled = refine(s);
   place(s, s->best.u, x);
