@@ -8,6 +8,8 @@
 // How far each point lies from the start, as a multiple of a variable's size there. The near ones serve
 // expressions that are defined only there, such as sqrt(1 - v^2) or exp(x/nm).
 static const double spreads[] = {0.7, 0.1, 3, 20, 1.3, 1e-3, 1e-9};
+// At so many further points each gate is forced: all shut, all open, and then at random.
+enum { FORCED_POINTS = 10 };
 static const double rounding = 0x1p-45; // allowed for each operation
 
 struct qd_probe {
@@ -96,7 +98,8 @@ static estimate leaf(const qd_probe *probe, qd_expr e, int point, move moved) {
   uint64_t name =
       node.op == QD_OP_RATE ? (uint64_t)QD_N_KINDS << 32 | e : (uint64_t)node.kind << 32 | node.index;
   uint64_t seed = qd_mix(name + 1) + qd_mix((uint64_t)point << 32 | (uint32_t)(is_moved ? moved.draw : 0));
-  double value = variable_value(probe, node, qd_random(&seed, -1, 1), spreads[point]);
+  double value =
+      variable_value(probe, node, qd_random(&seed, -1, 1), spreads[point < QD_COUNT(spreads) ? point : 0]);
   if (is_moved) value += moved.step;
   return (estimate){value, rounding * fabs(value)};
 }
@@ -117,14 +120,62 @@ static estimate operate(const qd_graph *g, qd_node node, estimate a, estimate b,
   return (estimate){value, error};
 }
 
+// It takes the case that the parameters' own values choose, though they are moved. False if they have none.
+static bool choose_as_set(const qd_probe *probe, qd_node node, estimate a, estimate b, estimate *chosen) {
+  double set[2] = {0};
+  qd_evaluate(probe->graph, node.arg, qd_op_arity(node.op), &(qd_point){.of[QD_PARAM] = probe->params}, set);
+  double value = qd_op_value(probe->graph, node, set[0], set[1], 0);
+  if (is_step(node.op))
+    *chosen = (estimate){value, 0};
+  else if (node.op == QD_OP_ABS)
+    *chosen = (estimate){set[0] < 0 ? -a.value : a.value, a.error};
+  else
+    *chosen = (node.op == QD_OP_MIN ? set[0] < set[1] : set[0] > set[1]) ? a : b;
+  return !isnan(set[0]) && !isnan(set[1]);
+}
+
+// A gate is a choice, a step or a pulse by the place, the time or a state. Its other side, such as a rough
+// patch or a gear that an event engages, may lie beyond all the points.
+static bool is_gate(qd_node node) {
+  const qd_uses of_motion =
+      QD_BIT(QD_VELOCITY) | QD_BIT(QD_SHIFT_RATE) | QD_BIT(QD_ACCEL) | QD_BIT(QD_FORCE) | QD_BIT(QD_LOCAL);
+  bool can_be_flat = (node.op >= QD_OP_SIGN && node.op <= QD_OP_EQUAL) || node.op == QD_OP_TABLE ||
+                     node.op == QD_OP_EXP || node.op == QD_OP_TANH;
+  return can_be_flat && (node.uses & QD_VARYING) && !(node.uses & of_motion);
+}
+
+static estimate force_gate(qd_expr e, qd_op op, int point, estimate a, estimate b, estimate own) {
+  int turn = point - QD_COUNT(spreads);
+  bool is_open = turn < 2 ? turn == 1 : qd_mix((uint64_t)point << 32 | e) % 2 == 1;
+  switch (op) {
+  case QD_OP_MIN:
+  case QD_OP_MAX: return is_open ? a : b;
+  case QD_OP_SIGN: return (estimate){is_open ? 1 : -1, 0};
+  case QD_OP_EXP: return is_open && own.value == 0 ? (estimate){1, rounding} : own;
+  case QD_OP_TANH: return is_open && fabs(own.value) > 1 - 1e-6 ? (estimate){0, 0} : own;
+  case QD_OP_FLOOR:
+  case QD_OP_TABLE: return (estimate){own.value + is_open, own.error + (op == QD_OP_TABLE) * rounding};
+  default: return (estimate){is_open, 0};
+  }
+}
+
+static int count_points(const qd_graph *g, const qd_path *path) {
+  for (int i = 0; i < path->count; i++)
+    if (is_gate(qd_node_of(g, path->nodes[i]))) return QD_COUNT(spreads) + FORCED_POINTS;
+  return QD_COUNT(spreads);
+}
+
 // `out` has an entry -1, for the arguments that a node lacks.
 static void evaluate(const qd_probe *probe, const qd_path *path, int point, move moved, estimate *out) {
   for (int i = 0; i < path->count; i++) {
     qd_node node = qd_node_of(probe->graph, path->nodes[i]);
     const int *arg = path->args[i];
+    if (qd_is_fixed_choice(node) && choose_as_set(probe, node, out[arg[0]], out[arg[1]], &out[i])) continue;
     bool is_leaf = arg[0] < 0 || node.op == QD_OP_RATE;
     out[i] = is_leaf ? leaf(probe, path->nodes[i], point, moved)
                      : operate(probe->graph, node, out[arg[0]], out[arg[1]], out[arg[2]]);
+    if (point >= QD_COUNT(spreads) && is_gate(node))
+      out[i] = force_gate(path->nodes[i], node.op, point, out[arg[0]], out[arg[1]], out[i]);
   }
 }
 
@@ -163,7 +214,8 @@ static void compare(qd_probe *probe, const qd_expr *roots, int count, const move
   estimate *before = new_estimates(scratch, &path), *after = new_estimates(scratch, &path);
   bool *hides = QD_NEW(scratch, bool, path.count + 1) + 1, *was_finite = QD_NEW(scratch, bool, count);
   for (int i = 0; i < count; i++) differs[i] = false;
-  for (int point = 0, open = count; point < QD_COUNT(spreads) && open > 0; point++) {
+  int n_points = count_points(probe->graph, &path);
+  for (int point = 0, open = count; point < n_points && open > 0; point++) {
     evaluate(probe, &path, point, (move){0}, before);
     if (moved) evaluate(probe, &path, point, *moved, after);
     if (moved && moved->draw) find_hidden(probe->graph, &path, before, after, hides);

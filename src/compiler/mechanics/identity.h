@@ -1,5 +1,6 @@
 // Structural questions about expressions, decided by their values at seeded random points near the model's
-// start. Parameters vary too (but for structural ones), so an answer holds for a whole sweep. Values count
+// start. Parameters vary too (but for structural ones), so an answer holds for all values that keep the
+// model's layout. Values count
 // as equal within the rounding of their terms, so no answer depends on units.
 #pragma once
 

@@ -142,6 +142,10 @@ void qd_graph_cover(qd_graph *g, qd_exprs *list);
 // By value, since adding a node may move the others.
 static inline qd_node qd_node_of(const qd_graph *g, qd_expr e) { return g->nodes.at[e]; }
 static inline bool qd_has(const qd_graph *g, qd_expr e, qd_uses uses) { return g->nodes.at[e].uses & uses; }
+// Whether a node chooses between cases by the parameters alone, as `max(0, k)` and `mode == 1` do.
+static inline bool qd_is_fixed_choice(qd_node node) {
+  return node.op >= QD_OP_ABS && node.op <= QD_OP_EQUAL && node.uses == QD_BIT(QD_PARAM);
+}
 int qd_op_arity(qd_op op);
 const char *qd_op_name(qd_op op);
 

@@ -121,6 +121,7 @@ bool qd_model_check(qdot_model *loading, qd_problems *problems) {
   check_items(b);
   if (!conclude(b)) return false;
   qd_model_describe(loading, b->model);
+  qd_sample_cases(b);
   loading->is_sampled = qd_sampled_inputs(b, loading->arena);
   loading->layout = qd_alloc(loading->arena, 1, sizeof *loading->layout);
   if (is_changed && !(before && qd_arena_restore(arena, before))) {
@@ -207,6 +208,7 @@ qd_model *qd_model_build_sampling(qd_arena *arena, const qdot_model *loaded, qd_
   qd_builder *b = create_builder(arena, loaded, &problems);
   b->sampled_with = changes;
   define_items(b, (purpose){0});
+  qd_sample_cases(b);
   return is_sound(b) ? b->model : NULL;
 }
 

@@ -313,6 +313,7 @@ qd_expr qd_at_start(qd_builder *b, qd_expr e);
 // too (3), a little off. Draws 1 and 2 lie on opposite sides. Params without a value get a small one.
 void qd_sample(qd_builder *b, const qd_expr *roots, int count, int draw, double *values);
 double qd_start_value(qd_builder *b, qd_expr e);
+void qd_sample_cases(qd_builder *b); // once all is defined
 // For each input, whether a sample has depended on it.
 bool *qd_sampled_inputs(qd_builder *b, qd_arena *arena);
 

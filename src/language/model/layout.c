@@ -1,6 +1,7 @@
 // A model's layout is what its build has decided from the start values: which shapes touch and from which
-// side, how a cord passes its pulleys, and the order of a spring's ends on a line. Other values keep it if a
-// build that samples them gives the same primitives.
+// side, how a cord passes its pulleys, and the order of a spring's ends on a line; and the cases that its
+// params choose, by which the compiler goes. Other values keep it if a build that samples them gives the same
+// primitives.
 #include "core/base/random.h"
 #include "core/expr/walk.h"
 #include "language/model/builder.h"
@@ -17,6 +18,7 @@ static qd_exprs primitives_of(const qd_model *model, qd_arena *arena, bool decis
     is_left_out[model->strands.at[i].part] = true;
     QD_PUSH(arena, all, qd_int(model->graph, model->strands.at[i].sense));
   }
+  for (int i = 0; i < model->cases.count; i++) QD_PUSH(arena, all, model->cases.at[i]);
   for (int i = 0; i < model->parts.count; i++) QD_PUSH(arena, all, model->parts.at[i].stretch);
   for (int i = 0; i < model->terms.count; i++) QD_PUSH(arena, all, model->terms.at[i].value);
   for (int i = 0; i < model->rows.count; i++) {

@@ -340,7 +340,8 @@ typedef struct {
 
   QD_LIST(qd_limit) limits;
   QD_LIST(qd_limit) start_warnings; // for an assembled start at which the `value` is not 0
-  QD_LIST(qd_smooth) smooth;        // only those with a kink
+  qd_exprs cases;            // that its params choose, as numbers; only in a build that samples other values
+  QD_LIST(qd_smooth) smooth; // only those with a kink
 
   QD_LIST(qd_column) columns; // of the request
   qd_expr until;              // of the request, or QD_NONE

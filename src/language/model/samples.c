@@ -73,6 +73,27 @@ double qd_start_value(qd_builder *b, qd_expr e) {
   return value;
 }
 
+// The compiler looks at the case that a choice among params takes, and at the power of a velocity.
+void qd_sample_cases(qd_builder *b) {
+  for (qd_expr e = QD_ONE, end = (qd_expr)b->graph->nodes.count; e < end; e++) {
+    qd_node node = qd_node_of(b->graph, e);
+    bool is_power = (node.op == QD_OP_POW || node.op == QD_OP_NORM) &&
+                    qd_has(b->graph, node.arg[0], QD_SPEEDS) &&
+                    qd_node_of(b->graph, node.arg[1]).uses == QD_CONSTANTS;
+    if (!is_power && !qd_is_fixed_choice(node)) continue;
+    if (b->loading) {
+      QD_PUSH(b->arena, b->sampled, is_power ? node.arg[1] : e);
+      continue;
+    }
+    double first = is_power ? 0 : qd_start_value(b, node.arg[0]),
+           second = node.arg[1] == QD_NONE ? 0 : qd_start_value(b, node.arg[1]);
+    double taken = is_power                 ? second
+                   : node.op == QD_OP_FLOOR ? floor(first)
+                                            : (first > second) - (first < second);
+    QD_PUSH(b->model->arena, b->model->cases, qd_real(b->graph, taken));
+  }
+}
+
 bool *qd_sampled_inputs(qd_builder *b, qd_arena *arena) {
   const qd_model *model = b->model;
   bool *is_sampled = QD_NEW(arena, bool, qd_model_n_inputs(model));
