@@ -43,10 +43,14 @@ static inline qd_pair quintic(const qd_pair c[6], qd_pair z, qd_pair z2) {
   return ((c[5] * z + c[4]) * z2 + (c[3] * z + c[2])) * z2 + (c[1] * z + c[0]);
 }
 
-static inline void sincos_near_zero(const constants *c, qd_pair r, qd_pair *sine, qd_pair *cosine) {
+static inline qd_pair sine_near_zero(const constants *c, qd_pair r) {
+  qd_pair z = r * r;
+  return r + r * z * quintic(c->sine, z, z * z);
+}
+
+static inline qd_pair cosine_near_zero(const constants *c, qd_pair r) {
   qd_pair z = r * r, z2 = z * z;
-  *sine = r + r * z * quintic(c->sine, z, z2);
-  *cosine = c->one - (c->half * z - z2 * quintic(c->cosine, z, z2));
+  return c->one - (c->half * z - z2 * quintic(c->cosine, z, z2));
 }
 
 // x = k pi/2 + r (Cody and Waite). Adding 1.5 * 2^52 rounds to the whole number k and leaves it in the low
@@ -54,39 +58,39 @@ static inline void sincos_near_zero(const constants *c, qd_pair r, qd_pair *sine
 static inline void sincos_reduced(const constants *c, qd_pair x, qd_pair *sine, qd_pair *cosine) {
   qd_pair shifted = x * c->two_over_pi + c->shift, k = shifted - c->shift;
   qd_pair first = x - k * c->half_pi[0], part = k * c->half_pi[1], second = first - part;
-  qd_pair s, co;
-  sincos_near_zero(c, second + (((first - second) - part) - k * c->half_pi[2]), &s, &co);
+  qd_pair r = second + (((first - second) - part) - k * c->half_pi[2]);
+  qd_pair s = sine_near_zero(c, r), co = cosine_near_zero(c, r);
 
   words quadrant = (words)shifted, swapped = ((words)s ^ (words)co) & -(quadrant & 1);
   *sine = (qd_pair)((words)s ^ swapped ^ quadrant >> 1 << 63);
   *cosine = (qd_pair)((words)co ^ swapped ^ (quadrant + 1) >> 1 << 63);
 }
 
-__attribute__((noinline, cold)) static void redo_huge_angles(qd_pair x, double *sines, double *cosines) {
+__attribute__((noinline, cold)) static void redo_huge_angles(qd_pair x, qd_pair *sine, qd_pair *cosine) {
   for (int i = 0; i < 2; i++) {
     if (!(fabs(x[i]) > table.largest_reducible[0])) continue;
-    sines[i] = sin(x[i]);
-    cosines[i] = cos(x[i]);
+    sine[0][i] = sin(x[i]);
+    cosine[0][i] = cos(x[i]);
   }
 }
 
-// The short cut gives the same values as the reduction with k = 0.
+// The short cut gives the same values as the reduction with k = 0. Its sines are stored before its cosines
+// are begun, as the registers cannot hold the coefficients of both.
 void qd_sincos_in_place(double *angles, double *cosines, int count) {
   const constants *c = qd_in_memory(&table);
-  for (; count > 0; count -= QD_ANGLES_AT_ONCE, angles += QD_ANGLES_AT_ONCE, cosines += QD_ANGLES_AT_ONCE) {
-    qd_pair x[2] = {((qd_pair *)angles)[0], ((qd_pair *)angles)[1]}, sine[2], cosine[2];
-    bool reduce = any_exceeds(x, c->needs_no_reduction);
-    if (reduce)
-      for (int i = 0; i < 2; i++) sincos_reduced(c, x[i], &sine[i], &cosine[i]);
-    else
-      for (int i = 0; i < 2; i++) sincos_near_zero(c, x[i], &sine[i], &cosine[i]);
-    for (int i = 0; i < 2; i++) {
-      ((qd_pair *)angles)[i] = sine[i];
-      ((qd_pair *)cosines)[i] = cosine[i];
+  qd_pair *sine = (qd_pair *)angles, *cosine = (qd_pair *)cosines;
+  for (; count > 0; count -= QD_ANGLES_AT_ONCE, sine += 2, cosine += 2) {
+    qd_pair x[2] = {sine[0], sine[1]};
+    if (!any_exceeds(x, c->needs_no_reduction)) {
+      qd_pair first = sine_near_zero(c, x[0]), second = sine_near_zero(c, x[1]);
+      sine[0] = first, sine[1] = second;
+      first = cosine_near_zero(c, x[0]), second = cosine_near_zero(c, x[1]);
+      cosine[0] = first, cosine[1] = second;
+      continue;
     }
-    if (!reduce || !any_exceeds(x, c->largest_reducible)) continue;
-    redo_huge_angles(x[0], angles, cosines);
-    redo_huge_angles(x[1], angles + 2, cosines + 2);
+    for (int i = 0; i < 2; i++) sincos_reduced(c, x[i], sine + i, cosine + i);
+    if (any_exceeds(x, c->largest_reducible))
+      for (int i = 0; i < 2; i++) redo_huge_angles(x[i], sine + i, cosine + i);
   }
 }
 
