@@ -12,6 +12,7 @@
 // Products of a step and the largest |eigenvalue|. DOP853 is stable up to about 6, but beyond
 // `stable_product` its error estimate has a blind spot and its dense output swings.
 static const double harmless_product = 1, suspect_product = 1.5, stable_product = 4.5, absurd_product = 20;
+static const double idle_product = 0.02;
 static const double step_cost = QD_END_STAGE;
 
 enum {
@@ -158,14 +159,17 @@ static bool suits_collocation(const qd_stepper *stepper, double t_limit) {
          (method->collocation.took_last_step || smooth >= qd_min(method->rk.h, qd_longest_step(stepper)));
 }
 
-// Stiffness limits the iteration too, but only the explicit method can tell it from a fast vibration.
-static bool may_be_stiff(qd_stepper *stepper) {
+// Stiffness limits the iteration too, but only the explicit method can tell it from a fast vibration. And
+// only that allows for noise in the rates, which may be why steps are far shorter than any motion asks for.
+static bool needs_explicit_method(qd_stepper *stepper) {
   qd_choice *choice = &stepper->method->choice;
   if (stepper->collocated < choice->next_collocated_probe) return false;
   choice->next_collocated_probe =
       stepper->collocated +
       (stepper->collocated < LAST_COLLOCATION_PROBE ? stepper->collocated : LAST_COLLOCATION_PROBE);
-  return stepper->method->rk.h * spectral_radius(stepper) > harmless_product;
+  double product = stepper->method->rk.h * spectral_radius(stepper);
+  if (product < idle_product) qd_accuracy_review_noise(stepper);
+  return product > harmless_product || stepper->method->accuracy.noisy;
 }
 
 bool qd_choice_collocate(qd_stepper *stepper, double t_limit) {
@@ -175,7 +179,7 @@ bool qd_choice_collocate(qd_stepper *stepper, double t_limit) {
   const qd_routine *straight =
       suits_collocation(stepper, t_limit) ? method->ode.straight_rate(method->ode.context) : NULL;
   if (!straight) return false;
-  bool has_stepped = !may_be_stiff(stepper) && own->code->step(stepper, straight->frame, t_limit);
+  bool has_stepped = !needs_explicit_method(stepper) && own->code->step(stepper, straight->frame, t_limit);
   if (has_stepped && !own->is_held_back) {
     choice->rest -= choice->rest > FIRST_REST;
   } else {
