@@ -164,11 +164,16 @@ static bool try_anyhow(search *h, const qd_checkpoint *from, double period) {
   return is_found;
 }
 
+static double least_miss(const qd_returns *r) {
+  double least = INFINITY;
+  for (int k = 0; k < r->count; k++) least = fmin(least, r->miss[k]);
+  return least;
+}
+
 // With a section, the orbit that crosses it once is wanted even if the run settles on a longer one.
 static bool try_returns(search *h, const qd_returns *r) {
   qd_shooter *s = h->s;
-  double best = INFINITY;
-  for (int k = 0; k < r->count; k++) best = fmin(best, r->miss[k]);
+  double best = least_miss(r);
   for (int k = r->lap > 0 ? -1 : 0; k < r->count && best < nearly; k++) {
     if (k >= 0 && (r->miss[k] >= nearly || fabs(r->after[k] - r->lap) < nearly * r->lap ||
                    (r->lap > 0 && best > exactly)))
@@ -184,10 +189,12 @@ static bool try_returns(search *h, const qd_returns *r) {
   return false;
 }
 
+// The close returns come first: a rough one may be only half way round.
 static bool try_all(search *h, const qd_returns *r) {
   if (r->lap > 0 && try_anyhow(h, &r->from, r->lap)) return true;
-  for (int k = 0; k < r->count; k++)
-    if (try_anyhow(h, &r->from, r->after[k])) return true;
+  for (int is_close = 1; is_close >= 0; is_close--)
+    for (int k = 0; k < r->count; k++)
+      if ((r->miss[k] < nearly) == is_close && try_anyhow(h, &r->from, r->after[k])) return true;
   return false;
 }
 
@@ -275,14 +282,17 @@ static qdot_status report_failure(const search *h, const qd_returns *r, const ch
 static qdot_status search_here(search *h, const qd_returns **returns) {
   qd_shooter *s = h->s;
   const qd_returns *r = NULL;
+  bool was_back = false; // but only roughly, which gets one longer run
   for (int64_t steps = FIRST_STEPS; steps <= MOST_STEPS / 4; steps *= 2) {
     for (int pass = s->is_driven; pass < 2; pass++) {
       QD_TRY(qd_lookout_start(h->lookout, s->messages));
       r = *returns = qd_lookout_run(h->lookout, s->is_driven ? 1 : steps, true);
     }
-    if (s->is_driven || r->has_failed || r->is_at_rest || r->count > (s->options.section ? 1 : 0) ||
-        r->lap > 0)
+    bool is_back = r->count > (s->options.section ? 1 : 0);
+    if (s->is_driven || r->has_failed || r->is_at_rest || r->lap > 0 ||
+        (is_back && (was_back || least_miss(r) < nearly)))
       break;
+    was_back = is_back;
   }
   qd_vec_zero(s->n, s->peak);
   qd_vec_zero(s->n, s->swing);

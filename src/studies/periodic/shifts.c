@@ -341,6 +341,10 @@ bool qd_shifts_explain(qd_shifts *s, double dt, const double *change, const doub
 
 void qd_shifts_features(qd_shifts *s, double t, const double *y, double *values, double *sizes) {
   qd_vec_copy(s->slots.size, s->points, s->point);
+  // With forces in the rows, their directions show too: else a pendulum's two ends of a swing look alike.
+  int forces = s->slots.first[QD_FORCE];
+  qd_vec_copy(s->slots.count[QD_FORCE], QD_ROW(s->points, POINTS - 1, s->slots.size) + forces,
+              s->point + forces);
   s->point[s->slots.first[QD_TIME]] = t;
   for (int i = 0; i < s->n; i++) s->point[s->slot[i]] = y[i];
   qd_function_evaluate(&s->f, s->point);
