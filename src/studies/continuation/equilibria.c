@@ -283,19 +283,12 @@ static void follow_from(follower *f, const qdot_equilibrium *seed, double value)
 
 static void free_equilibria(void *equilibria) { qdot_equilibria_free(equilibria); }
 
-// The setting is a bare number in SI, so the warnings that such can draw are dropped.
 static qdot_status search_at(follower *f, double value, qdot_equilibria **found) {
   qd_study *s = f->study;
-  char digits[QDOT_NUMBER_SIZE];
-  qdot_number_format(value, digits);
-  const char *setting = qd_format(s->work, "%s=%s", f->followed.name, digits);
-  qdot_model *model = NULL;
-  if (qdot_model_with(s->loaded, &setting, 1, &model, NULL) != QDOT_OK)
-    QD_TRY(qdot_model_with(s->loaded, &setting, 1, &model, s->messages));
-  qdot_status status =
-      qdot_equilibria_find(model, f->options->ranges, f->options->n_ranges, found, s->messages);
-  qdot_model_free(model);
-  if (status != QDOT_OK) return status;
+  const qdot_model *model = NULL;
+  QD_TRY(qd_model_with_values(s->work, s->loaded, (qd_changes){1, &f->followed.input, &value}, &model,
+                              s->messages));
+  QD_TRY(qdot_equilibria_find(model, f->options->ranges, f->options->n_ranges, found, s->messages));
   qd_arena_defer(s->work, free_equilibria, *found);
   for (int j = 0; j < s->n; j++) {
     bool goes_round = (*found)->origins[j] == QDOT_RANGE_TURN;

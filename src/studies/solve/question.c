@@ -54,26 +54,20 @@ static qdot_status read_sought(qd_inverse *p, const char *text, qd_sought *s) {
   return status;
 }
 
-static void free_model(void *model) { qdot_model_free(model); }
-
-// The settings are bare numbers in SI, so the warnings that those can draw are dropped.
+// An unknown that has no value gets its guess.
 static qdot_status give_values(qd_inverse *p) {
-  const char *settings[QD_MOST_SOUGHT];
-  int count = 0;
+  int inputs[QD_MOST_SOUGHT], count = 0;
+  double values[QD_MOST_SOUGHT];
   for (const qd_sought *s = p->sought; s != p->sought + p->n; s++) {
-    const qdot_input *input = &qdot_model_describe(p->model)->inputs[s->input];
-    if (!isnan(input->value)) continue;
-    settings[count++] = qd_format(p->arena, "%s=%s", s->name, qd_digits(s->guess).text);
+    if (!isnan(qdot_model_describe(p->model)->inputs[s->input].value)) continue;
+    inputs[count] = s->input;
+    values[count++] = s->guess;
   }
   if (count == 0) return QDOT_OK;
-  qdot_model *model = NULL;
-  qdot_status status = qdot_model_with(p->model, settings, count, &model, NULL);
-  if (status != QDOT_OK) status = qdot_model_with(p->model, settings, count, &model, p->messages);
-  if (status != QDOT_OK) return status;
-  qd_arena_defer(p->arena, free_model, model);
-  p->model = model;
+  QD_TRY(
+      qd_model_with_values(p->arena, p->model, (qd_changes){count, inputs, values}, &p->model, p->messages));
   for (qd_sought *s = p->sought; s != p->sought + p->n; s++)
-    s->input = qdot_model_find_input(model, s->name, NULL);
+    s->input = qdot_model_find_input(p->model, s->name, NULL);
   return QDOT_OK;
 }
 
