@@ -177,6 +177,7 @@ static void check_start_velocities(qd_builder *b, const qd_item *item, qd_expr g
   qd_expr is_taut = qd_binary(g, QD_OP_AT_MOST, gap, qd_mul(g, share, qd_scalar_or(item, LENGTH, QD_ZERO)));
   qd_expr strays = qd_binary(g, QD_OP_LESS, qd_mul(g, share, qd_mul(g, all, speed)), qd_abs(g, rate));
   qd_expr holds = qd_binary(g, QD_OP_AND, qd_binary(g, QD_OP_LESS, qd_mul(g, share, all), idle), strays);
+  holds = qd_binary(g, QD_OP_AND, holds, qd_binary(g, QD_OP_LESS, QD_ZERO, speed));
   if (qd_given(item, LENGTH)) holds = qd_binary(g, QD_OP_AND, holds, is_taut);
   const char *text = qd_format(
       b->model->arena, "%s snaps or goes slack at the start, since the velocities that are left out are 0",
