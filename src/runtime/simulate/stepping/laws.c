@@ -43,7 +43,8 @@ void qd_step_laws_begin(qdot_sim *sim) {
     qd_step_law *law = &sim->moreau->laws[*i];
     *law = (qd_step_law){.takes_part = takes_part,
                          .was_held = mode->is_static,
-                         .is_landing = law->is_landing && mode->is_pending};
+                         .is_landing = law->is_landing && mode->is_pending,
+ .has_passed = law->passes};
   }
 }
 
@@ -79,8 +80,8 @@ static double pose_contact(qdot_sim *sim, int i, const qd_row_values *values, bo
   law->leeway = law->rebounds ? -rebound : gap / h;
   // A landing parts the impulse over two steps, and where the slip turns round in them Coulomb's law on the
   // parts is not that on the whole. So this one passes, to be parted and to take all of it in the next step.
-  if (law->is_struck && !law->rebounds && !law->was_held && gap > 0 && is_eccentric(sim, i))
-    law->leeway = slow - 2 * rate;
+  law->passes = law->is_struck && !law->rebounds && !law->was_held && !law->has_passed && gap > 0 && is_eccentric(sim, i);
+  if (law->passes) law->leeway = slow - 2 * rate;
   return (rate + law->leeway) / h +
          (sim->moreau->projects ? values->bias[0] : qd_min(values->bias[0], 0)) / 2;
 }
@@ -147,7 +148,7 @@ bool qd_step_laws_revise(qdot_sim *sim) {
     const qd_row_values *values = qd_solver_rows(sim->solver, *i);
     double h = m->rule.h, gap = gap_of(sim, *i, values) +
                                 h * (end_rate(sim, *i, values, 0) + h / 2 * qd_min(values->bias[0], 0));
-    m->laws[*i] = (qd_step_law){.takes_part = gap < 0};
+    m->laws[*i] = (qd_step_law){.takes_part = gap < 0, .has_passed = m->laws[*i].has_passed};
     has_changed |= gap < 0;
   }
   return has_changed;
