@@ -79,12 +79,6 @@ const char *qd_model_whole_text(qd_arena *arena, const qdot_model *loaded) {
   return qd_text_string(&text);
 }
 
-const char *qd_model_settings_text(qd_arena *arena, const qdot_model *loaded) {
-  qd_text text = {.arena = arena};
-  for (int i = 0; i < loaded->n_settings; i++) qd_text_printf(&text, "%s\n", loaded->settings[i].source.text);
-  return qd_text_string(&text);
-}
-
 // ---- Loading ----
 
 typedef struct {

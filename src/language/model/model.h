@@ -410,8 +410,6 @@ qdot_status qd_model_with_values(qd_arena *arena, const qdot_model *base, qd_cha
 qdot_status qd_model_without_settings(const qdot_model *base, qdot_model **model, qdot_messages *messages);
 // Has the arena free a model, which may be NULL.
 void qd_own_model(qd_arena *arena, qdot_model *model);
-// Its settings as they were given, a line each, but for those of tables.
-const char *qd_model_settings_text(qd_arena *arena, const qdot_model *loaded);
 // NULL if the model has no table of this name.
 const struct qd_loaded_table *qd_model_table(const qdot_model *loaded, const char *name);
 

@@ -23,19 +23,24 @@ static uint64_t hash_variation(uint64_t hash, const qdot_variation *v) {
 }
 
 uint64_t qd_sweep_fingerprint(const qdot_sweep *sweep) {
+  const qdot_model_info *model = qdot_model_describe(sweep->model);
   const char *text = qd_model_whole_text(sweep->arena, sweep->model);
   uint64_t hash = qd_hash_text(qd_hash_text(sweep->design.seed, qdot_version()), text);
-  hash = qd_hash_text(hash, qd_model_settings_text(sweep->arena, sweep->model));
+  for (int i = 0; i < model->n_inputs; i++) hash = qd_hash_number(hash, model->inputs[i].value);
   for (int i = 0; i < sweep->info.n_varied; i++) hash = hash_variation(hash, &sweep->info.variations[i]);
   for (int i = 0; i < sweep->request.n_expressions; i++)
     hash = qd_hash_text(hash, sweep->request.expressions[i]);
   const double numbers[] = {sweep->kind, sweep->t, sweep->tolerance};
   hash = qd_hash_bytes(qd_hash_text(hash, sweep->request.until), numbers, sizeof numbers);
+  // An option that is not given adds nothing, so that rows from before it existed can be resumed.
   qdot_timing timing = qd_model_timing(sweep->model);
-  hash = qd_hash_number(qd_hash_text(qd_hash_text(hash, timing.end), timing.skip), timing.from_equilibrium);
-  hash = qd_hash_text(hash, timing.rows_at);
+  if (timing.end || timing.skip || timing.from_equilibrium)
+    hash = qd_hash_number(qd_hash_text(qd_hash_text(hash, timing.end), timing.skip), timing.from_equilibrium);
+  if (timing.rows_at) hash = qd_hash_text(hash, timing.rows_at);
   qdot_solver_options solver = qd_model_solver(sweep->model);
-  hash = qd_hash_number(qd_hash_number(hash, solver.method), solver.step);
-  hash = qd_hash_number(qd_hash_number(hash, sweep->verify), qd_model_balance(sweep->model).stable);
+  if (solver.method != QDOT_METHOD_AUTO || solver.step > 0)
+    hash = qd_hash_number(qd_hash_number(hash, solver.method), solver.step);
+  if (sweep->verify) hash = qd_hash_text(hash, "verify");
+  if (qd_model_balance(sweep->model).stable) hash = qd_hash_text(hash, "stable");
   return strstr(text, "table") ? hash_tables(hash, sweep) : hash;
 }
