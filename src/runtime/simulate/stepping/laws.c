@@ -4,7 +4,7 @@
 #include "runtime/simulate/stepping/moreau.h"
 
 // A rate counts as an impact's if the smooth forces would need more than so many steps to give it.
-enum { STEPS_OF_PULL = 2 };
+enum { STEPS_OF_PULL = 2, WEDGED_SHARE = 10 };
 
 // The rate that the step starts with: projection may have turned the velocities ahead.
 static double start_rate(qdot_sim *sim, int i, const qd_row_values *values, int r) {
@@ -44,7 +44,7 @@ void qd_step_laws_begin(qdot_sim *sim) {
     *law = (qd_step_law){.takes_part = takes_part,
                          .was_held = mode->is_static,
                          .is_landing = law->is_landing && mode->is_pending,
- .has_passed = law->passes};
+                         .has_passed = law->passes};
   }
 }
 
@@ -80,10 +80,12 @@ static double pose_contact(qdot_sim *sim, int i, const qd_row_values *values, bo
   law->leeway = law->rebounds ? -rebound : gap / h;
   // A landing parts the impulse over two steps, and where the slip turns round in them Coulomb's law on the
   // parts is not that on the whole. So this one passes, to be parted and to take all of it in the next step.
-  law->passes = law->is_struck && !law->rebounds && !law->was_held && !law->has_passed && gap > 0 && is_eccentric(sim, i);
+  law->passes = law->is_struck && !law->rebounds && !law->was_held && !law->has_passed && gap > 0 &&
+                is_eccentric(sim, i);
   if (law->passes) law->leeway = slow - 2 * rate;
-  return (rate + law->leeway) / h +
-         (sim->moreau->projects ? values->bias[0] : qd_min(values->bias[0], 0)) / 2;
+  law->is_wedged |= !may_rebound;
+  double curvature = sim->moreau->projects ? values->bias[0] : qd_min(values->bias[0], 0);
+  return (rate + law->leeway) / h + (law->is_wedged ? qd_max(curvature, 0) : curvature) / 2;
 }
 
 void qd_step_laws_pose(qdot_sim *sim, bool may_rebound) {
@@ -137,13 +139,32 @@ static bool revise_contact(qdot_sim *sim, int i) {
   return law->is_knocked;
 }
 
+// A concave gap must open a little to stay closed. That takes a tiny share of its bodies' energy, unless they
+// are wedged, and only a leap can open it. What it loses by its curvature is then left to be parted.
+static bool revise_wedge(qdot_sim *sim, int i) {
+  const qd_row_values *values = qd_solver_rows(sim->solver, i);
+  const qd_midpoint *rule = &sim->moreau->rule;
+  qd_step_law *law = &sim->moreau->laws[i];
+  double work =
+      -sim->solver->force[qd_interaction_of(sim, i)->row[0]] * values->bias[0] * rule->h * rule->h / 2;
+  if (law->is_wedged || work <= 0 ||
+      sim->program->templates.at[qd_interaction_of(sim, i)->template].is_driven)
+    return false;
+  qd_sparse row = qd_jacobian_row(sim->program, i, values, 0);
+  double energy = 0;
+  for (const int *j = row.index; j < row.index + row.count; j++)
+    energy += sim->solver->weight[*j] * rule->y[rule->n + *j] * rule->y[rule->n + *j] / 2;
+  return law->is_wedged = work > energy / WEDGED_SHARE;
+}
+
 bool qd_step_laws_revise(qdot_sim *sim) {
   qd_moreau *m = sim->moreau;
   bool has_changed = false;
   QD_EACH(i, sim->solver->awake) {
     qd_row_kind kind = qd_interaction_of(sim, *i)->kind;
     if (kind == QD_ROW_FRICTION && sim->solver->modes[*i].is_free) has_changed |= revise_friction(sim, *i);
-    if (kind == QD_ROW_CONTACT && sim->solver->modes[*i].is_free) has_changed |= revise_contact(sim, *i);
+    if (kind == QD_ROW_CONTACT && sim->solver->modes[*i].is_free)
+      has_changed |= revise_contact(sim, *i) || revise_wedge(sim, *i);
     if (kind != QD_ROW_CONTACT || sim->solver->modes[*i].is_free) continue;
     const qd_row_values *values = qd_solver_rows(sim->solver, *i);
     double h = m->rule.h, gap = gap_of(sim, *i, values) +

@@ -118,7 +118,7 @@ static bool measure_pull(qdot_sim *sim) {
   return f;
 }
 
-// Where there is no room to rebound, the impact is plastic.
+// Where there is no room to rebound, the impact is plastic and the contacts are wedged.
 static bool solve_laws(qdot_sim *sim, qd_problem *problem) {
   qd_moreau *m = sim->moreau;
   qd_problem_result result = {0};

@@ -46,6 +46,7 @@ typedef struct qd_step_law {
   bool is_knocked;             // it is struck by what happens within the step
   bool has_impact, is_landing; // to be logged after this step; after the next
   bool passes, has_passed;     // it is let overlap in this step; it was in the last, and so must act now
+  bool is_wedged;              // so that it cannot follow its curvature
   double leeway; // the rate at which a contact may still close in this step; negative for a rebound
 } qd_step_law;
 
