@@ -51,7 +51,7 @@ void qd_skyline_clear(qd_skyline *s) {
 }
 
 // The row is spread out in `work`, and the rows above are taken from it one by one.
-QD_INLINE double eliminate(qd_skyline *s, int i) {
+QD_VECTORIZED double qd_skyline_eliminate(qd_skyline *s, int i) {
   const qd_skyline_row row = s->rows[i];
   if (row.first == i) return s->diagonal[i];
   double *work = s->work, *at = s->at;
@@ -71,16 +71,6 @@ QD_INLINE double eliminate(qd_skyline *s, int i) {
   for (int j = pack_start(i + 1); j < row.end; j += QD_WIDTH)
     *pack_at(at, row.upper + j) = (qd_pack)((qd_mask)*pack_at(work, j) & ((qd_mask){0, 1, 2, 3} > i - j));
   return work[i];
-}
-
-QD_VECTORIZED double qd_skyline_eliminate(qd_skyline *s, int i) { return eliminate(s, i); }
-
-QD_VECTORIZED bool qd_skyline_factor(qd_skyline *s) {
-  for (int i = 0; i < s->n; i++) {
-    s->inverse[i] = 1 / eliminate(s, i);
-    if (!isfinite(s->inverse[i])) return false;
-  }
-  return true;
 }
 
 // The product of a stored part of a row with x, over whole packs.

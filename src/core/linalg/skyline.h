@@ -39,8 +39,6 @@ static inline double *qd_skyline_entry(qd_skyline *s, int i, int j) {
 
 // Factors row i, after all those above it, and returns its pivot. The caller then sets inverse[i].
 double qd_skyline_eliminate(qd_skyline *s, int i);
-// All the rows. False if a pivot is zero or undefined.
-bool qd_skyline_factor(qd_skyline *s);
 
 // Solves in place for the unknowns from `begin` up to `end`, which must be whole islands. The right-hand side
 // is zero before `nonzero`, and x is finite up to the ends of its packs.

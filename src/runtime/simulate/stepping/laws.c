@@ -29,6 +29,12 @@ static double gap_of(qdot_sim *sim, int i, const qd_row_values *values) {
   return values->position > qd_law_slack * qd_gap_size(sim, i) ? values->position : 0;
 }
 
+double qd_step_next_gap(qdot_sim *sim, int i) {
+  const qd_row_values *values = qd_solver_rows(sim->solver, i);
+  double h = sim->moreau->rule.h;
+  return gap_of(sim, i, values) + h * (end_rate(sim, i, values, 0) + h / 2 * qd_min(values->bias[0], 0));
+}
+
 void qd_step_laws_begin(qdot_sim *sim) {
   QD_EACH(i, sim->solver->awake) {
     qd_mode *mode = &sim->solver->modes[*i];
@@ -166,9 +172,7 @@ bool qd_step_laws_revise(qdot_sim *sim) {
     if (kind == QD_ROW_CONTACT && sim->solver->modes[*i].is_free)
       has_changed |= revise_contact(sim, *i) || revise_wedge(sim, *i);
     if (kind != QD_ROW_CONTACT || sim->solver->modes[*i].is_free) continue;
-    const qd_row_values *values = qd_solver_rows(sim->solver, *i);
-    double h = m->rule.h, gap = gap_of(sim, *i, values) +
-                                h * (end_rate(sim, *i, values, 0) + h / 2 * qd_min(values->bias[0], 0));
+    double gap = qd_step_next_gap(sim, *i);
     m->laws[*i] = (qd_step_law){.takes_part = gap < 0, .has_passed = m->laws[*i].has_passed};
     has_changed |= gap < 0;
   }

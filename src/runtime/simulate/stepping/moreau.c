@@ -53,16 +53,18 @@ void qd_moreau_project(qdot_sim *sim, double t, double *y) {
   qd_project_velocities(sim, t, y, PROJECTIONS);
 }
 
-bool qd_moreau_part(qdot_sim *sim, double t, const double *at, double *y) {
+static double present_gap(qdot_sim *sim, int i) { return qd_solver_rows(sim->solver, i)->position; }
+
+// Along the rows of the solver's state.
+static bool part(qdot_sim *sim, double (*gap_of)(qdot_sim *, int), double *y) {
   qd_moreau *m = sim->moreau;
   qd_solver *solver = sim->solver;
   bool overlaps = false;
-  qd_solver_move(solver, t, at);
   m->touching.count = 0;
   QD_EACH(i, solver->awake) {
     const qd_interaction *own = qd_interaction_of(sim, *i);
     if (own->kind == QD_ROW_FRICTION || !own->has_position) continue;
-    double gap = own->kind == QD_ROW_CONTACT ? qd_solver_rows(solver, *i)->position : 0;
+    double gap = own->kind == QD_ROW_CONTACT ? gap_of(sim, *i) : 0;
     overlaps |= gap < 0 && gap < -qd_redundant_slack * qd_gap_size(sim, *i);
     sim->row_scratch[own->row[0]] = gap;
     m->touching.at[m->touching.count++] = *i;
@@ -76,6 +78,11 @@ bool qd_moreau_part(qdot_sim *sim, double t, const double *at, double *y) {
   if (qd_problem_solve(solver, m->room, &problem).error > qd_step_error) return false;
   qd_vec_add(sim->program->n, 1, sim->change, y);
   return true;
+}
+
+bool qd_moreau_part(qdot_sim *sim, double t, const double *at, double *y) {
+  qd_solver_move(sim->solver, t, at);
+  return part(sim, present_gap, y);
 }
 
 // Wakes the contacts that could close before the middle of the next step, at the velocities that z gives.
@@ -205,6 +212,10 @@ static void integrate(qdot_sim *sim) {
   move_ahead(sim);
   if (count > 0)
     qd_vec_copy(count, qd_solver_run(sim->solver, QD_K_OTHER_RATES) + first, m->rate_before + first);
+  // Deep inside another body a corner would no longer know the face that it came through.
+  bool passes = false;
+  QD_EACH(i, m->taking_part) passes |= m->laws[*i].passes;
+  m->has_impact |= passes && part(sim, qd_step_next_gap, m->y_after);
   qd_step_laws_end(sim, m->y_after);
   qd_solver_mode_changed(sim->solver);
   if (count == 0) return;

@@ -76,6 +76,8 @@ qdot_status qd_step_fire_events(qdot_sim *sim, bool *any);
 
 // ---- laws.c: each at the solver's state, which is `ahead` ----
 
+// What a contact's gap will be at the middle of the next step, after a solve.
+double qd_step_next_gap(qdot_sim *sim, int i);
 void qd_step_laws_begin(qdot_sim *sim);
 // Lists what takes part, and sets the biases.
 void qd_step_laws_pose(qdot_sim *sim, bool may_rebound);
