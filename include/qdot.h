@@ -239,7 +239,8 @@ QDOT_API qdot_status qdot_sim_create(const qdot_program *program, const qdot_sim
 QDOT_API void qdot_sim_free(qdot_sim *sim);
 
 // Replaces an input for later starts. Parameters and start values that are defined by it follow. Which shapes
-// touch, a cord's way past its pulleys and the order of a spring's ends do not: those need qdot_model_with.
+// touch, a cord's way past its pulleys and the order of a spring's ends do not: a start warns if they
+// would, and then needs qdot_model_with.
 QDOT_API qdot_status qdot_sim_set(qdot_sim *sim, int input, double value, qdot_messages *messages);
 // Assembles the start, and puts the run at t = 0. A sim may be started any number of times.
 QDOT_API qdot_status qdot_sim_start(qdot_sim *sim, qdot_messages *messages);

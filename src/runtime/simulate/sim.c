@@ -58,6 +58,8 @@ static qdot_status allocate(void *context) {
                     .model = program->model,
                     .options = c->options,
                     .step_share = 1,
+                    .settings = {0, QD_NEW(arena, int, qd_model_n_inputs(program->model)),
+                                 QD_NEW(arena, double, qd_model_n_inputs(program->model))},
                     .state = qd_run_state_create(arena, program),
                     .transition = qd_transition_create(arena, program),
                     .stretch = {.y_before = QD_NEW(arena, double, program->n_y),
@@ -169,10 +171,27 @@ static qdot_status check_input(const qdot_sim *sim, int input, double value, qdo
   return QDOT_BAD_ARGUMENT;
 }
 
-qdot_status qdot_sim_set(qdot_sim *sim, int input, double value, qdot_messages *messages) {
+qdot_status qd_sim_set(qdot_sim *sim, int input, double value, qdot_messages *messages) {
   QD_TRY(check_input(sim, input, value, messages));
   qd_start_set(sim->start, input, value);
   return QDOT_OK;
+}
+
+qdot_status qdot_sim_set(qdot_sim *sim, int input, double value, qdot_messages *messages) {
+  QD_TRY(qd_sim_set(sim, input, value, messages));
+  while (sim->settings.count <= input) sim->settings.inputs[sim->settings.count++] = -1;
+  sim->settings.inputs[input] = input;
+  sim->settings.values[input] = value;
+  return QDOT_OK;
+}
+
+static void check_layout(const qdot_sim *sim) {
+  qd_changes changes = {sim->settings.count, sim->settings.inputs, sim->settings.values};
+  if (!sim->messages || changes.count == 0 || qd_model_keeps_layout(sim->model->loaded, changes)) return;
+  qd_warning(sim->messages, QD_NOWHERE,
+             "the values that have been set would change which shapes touch, a cord's way or the order of a "
+             "spring's ends, but this run keeps those of the model");
+  qd_hint(sim->messages, "give the values to qdot_model_with, and make a program of that model");
 }
 
 static void load_parameters(qdot_sim *sim) {
@@ -227,6 +246,7 @@ static qdot_status start(qdot_sim *sim) {
 qdot_status qdot_sim_start(qdot_sim *sim, qdot_messages *messages) {
   sim->messages = messages;
   sim->phase = QD_SIM_RUNNING;
+  check_layout(sim);
   return conclude(sim, start(sim));
 }
 

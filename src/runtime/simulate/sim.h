@@ -66,7 +66,11 @@ typedef struct qdot_sim {
   bool is_in_batch;     // whose lanes take its steps
   qd_impasse impasse;   // set beside QDOT_NO_SOLUTION, in place of a message
   double step_share;    // of the time step that would be taken
-  double horizon;       // no step passes it
+  struct {
+    int count, *inputs;
+    double *values;
+  } settings;     // from qdot_sim_set, by input; -1 for one that is not set
+  double horizon; // no step passes it
 
   qd_run_state state;
   qd_run_scalars *run; // the state's
@@ -117,6 +121,8 @@ static inline double qd_time_resolution(double t) { return qd_time_grain * t; }
 
 // ---- sim.c ----
 
+// qdot_sim_set for a caller that looks after the layout itself.
+qdot_status qd_sim_set(qdot_sim *sim, int input, double value, qdot_messages *messages);
 // qdot_sim_change for several inputs, with one transition.
 qdot_status qd_sim_change_together(qdot_sim *sim, int count, const int *inputs, const double *values,
                                    qdot_messages *messages);

@@ -1,5 +1,6 @@
 // The steady motion that the start leads to. Steady motions are solved for from many places, and those that
 // are unstable are dropped. Only if several remain is the model run, just far enough to tell them apart.
+#include "runtime/simulate/sim.h"
 #include "studies/balance/attitudes.h"
 #include "studies/balance/equilibrate.h"
 #include "studies/balance/spectrum.h"
@@ -71,12 +72,11 @@ static qdot_sim *start_run(qd_study *s, qd_arena *arena, int *n_columns) {
   int n_params = s->model->params.count;
   for (int i = 0; i < n_params; i++)
     if (isfinite(s->origin[qd_slot(s, QD_PARAM, i)]))
-      qdot_sim_set(sim, i, s->origin[qd_slot(s, QD_PARAM, i)], NULL);
-  for (int j = 0; j < 2 * s->n; j++)
-    qdot_sim_set(sim, n_params + j, s->origin[qd_slot(s, QD_COORD, j)], NULL);
+      qd_sim_set(sim, i, s->origin[qd_slot(s, QD_PARAM, i)], NULL);
+  for (int j = 0; j < 2 * s->n; j++) qd_sim_set(sim, n_params + j, s->origin[qd_slot(s, QD_COORD, j)], NULL);
   for (int k = 0; k < s->n_states; k++)
     if (!qd_is_spin_axis(s->model, k))
-      qdot_sim_set(sim, n_params + 2 * s->n + k, s->origin[qd_slot(s, QD_STATE, k)], NULL);
+      qd_sim_set(sim, n_params + 2 * s->n + k, s->origin[qd_slot(s, QD_STATE, k)], NULL);
   return qdot_sim_start(sim, NULL) == QDOT_OK ? sim : NULL;
 }
 

@@ -1,6 +1,7 @@
 // Runs the model at trial values. It is compiled once, unless an unknown shapes it, as a drag's exponent
 // does, or changes its layout.
 #include "core/base/text.h"
+#include "runtime/simulate/sim.h"
 #include "studies/fit/problem.h"
 
 #include <math.h>
@@ -124,7 +125,7 @@ static qdot_status start(qd_fit_problem *p, rig *r, const double *x, qdot_messag
   }
   for (int j = 0; j < p->n; j++)
     if (changes.inputs[j] >= 0 && !shapes(p, r, j))
-      QD_TRY(qdot_sim_set(r->sim, changes.inputs[j], r->trial[j], messages));
+      QD_TRY(qd_sim_set(r->sim, changes.inputs[j], r->trial[j], messages));
   return qdot_sim_start(r->sim, messages);
 }
 

@@ -33,7 +33,7 @@ qdot_status qd_evaluator_create(qd_arena *arena, const qdot_model *model, const 
 qdot_status qd_evaluator_set(qd_evaluator *e, int input, double value, qdot_messages *messages) {
   QD_TRY(qd_resting_start_set(e->rest, input, value, messages));
   QD_TRY(e->balance ? qdot_balance_set(e->balance, input, value, messages)
-                    : qdot_sim_set(e->session.sim, input, value, messages));
+                    : qd_sim_set(e->session.sim, input, value, messages));
   int i = 0;
   while (i < e->n_changed && e->changed[i] != input) i++;
   e->n_changed += i == e->n_changed;

@@ -1,4 +1,5 @@
 #include "studies/run/session.h"
+#include "runtime/simulate/sim.h"
 
 #include "studies/balance/evaluate.h"
 
@@ -80,6 +81,6 @@ qdot_status qd_resting_start_apply(qd_resting_start *rest, qdot_sim *sim, qdot_m
   if (!rest) return QDOT_OK;
   qdot_status status = qd_balance_rest(rest->balance, rest->values, messages);
   for (int i = 0; i < rest->inputs.count && status == QDOT_OK; i++)
-    status = qdot_sim_set(sim, rest->inputs.at[i], rest->values[i], messages);
+    status = qd_sim_set(sim, rest->inputs.at[i], rest->values[i], messages);
   return status;
 }

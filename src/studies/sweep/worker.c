@@ -2,6 +2,7 @@
 #include "core/base/message.h"
 #include "language/model/model.h"
 #include "runtime/simulate/resume.h"
+#include "runtime/simulate/sim.h"
 #include "studies/run/rows.h"
 #include "studies/sweep/sweep.h"
 
@@ -73,7 +74,7 @@ static qdot_status start_run(const qdot_sweep *sweep, const qd_variant *variant,
                              const double *row, qdot_messages *messages) {
   for (int i = 0; i < sweep->info.n_varied; i++) {
     if (variant->inputs[i] < 0) continue;
-    qdot_status status = qdot_sim_set(sim, variant->inputs[i], row[i], messages);
+    qdot_status status = qd_sim_set(sim, variant->inputs[i], row[i], messages);
     if (status == QDOT_OK) status = qd_resting_start_set(variant->rest, variant->inputs[i], row[i], messages);
     if (status != QDOT_OK) return status;
   }

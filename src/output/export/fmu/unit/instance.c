@@ -145,7 +145,7 @@ static qdot_status start_again(qd_fmu *u) {
   if (!u->sim || !qd_model_keeps_layout(u->model, changes_from(u, u->model))) QD_TRY(build(u));
   for (int i = 0; i < u->n_params; i++)
     if (is_settable(u, i) && !param_of(u, i)->structural)
-      QD_TRY(qdot_sim_set(u->sim, i, u->values[i], u->messages));
+      QD_TRY(qd_sim_set(u->sim, i, u->values[i], u->messages));
   return qdot_sim_start(u->sim, u->messages);
 }
 
