@@ -37,7 +37,8 @@ FUNCTIONS: dict[str, Any] = {
     **{name: getattr(math, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
     **{name: getattr(math, name) for name in ("exp", "log", "sqrt", "pi")},
     "abs": abs,
-    "sign": lambda x: math.copysign(1, x),
+    "max": max,
+    "sign": lambda x: (x > 0) - (x < 0),
 }
 
 

@@ -33,12 +33,27 @@ static signed_power simplest(signed_power x) {
   return (signed_power){degree - size, size, 0};
 }
 
+// Whether it has a kink, so that it may be zero over a whole range, as max(x, 0) and x + abs(x) are.
+static bool may_stay_zero(const qd_poly *p) {
+  for (const qd_poly_term *term = p->at; term != p->at + p->count; term++) {
+    if (term->wave && may_stay_zero(term->wave->arg[0])) return true;
+    for (int k = 0; k < term->monomial->count; k++) {
+      const qd_atom *atom = term->monomial->at[k].atom;
+      if (atom->op >= QD_OP_ABS) return true;
+      for (int i = 0; i < 3 && atom->arg[i]; i++)
+        if (may_stay_zero(atom->arg[i])) return true;
+    }
+  }
+  return false;
+}
+
 // Applies the rule for abs(x) and sign(x) to a monomial. What it leaves of x goes to `extra`.
 static bool reduce_sign(qd_algebra *a, const qd_monomial **m, const qd_poly *x, const qd_poly **extra) {
   qd_atom *own = x->at[0].wave ? NULL : qd_lone_atom(x);
   qd_atom *size = qd_atom_of(a, QD_OP_ABS, x), *sign = qd_atom_of(a, QD_OP_SIGN, x);
   signed_power old = {own ? qd_power_in(*m, own) : 0, qd_power_in(*m, size), qd_power_in(*m, sign)};
   if (!is_whole(old.own) || !is_whole(old.sign)) return false;
+  if (old.own + old.size == 0 && old.sign > QD_STEPS && may_stay_zero(x)) return false; // sign(x)^2 is not 1
   signed_power new = simplest(old);
   if ((new.size == old.size &&new.sign == old.sign) || (!own && new.own < 0)) return false;
   *m = times(a, times(a, *m, size, new.size - old.size), sign, new.sign - old.sign);
@@ -176,8 +191,10 @@ const qd_poly *qd_poly_sign(qd_algebra *a, const qd_poly *p) {
   const qd_poly *result = qd_poly_number(a, qd_whole(f.number.value > 0 ? 1 : -1));
   for (int i = 0; i < f.factors.count; i++) {
     const qd_poly *factor = f.factors.at[i].poly;
-    if (!is_whole(f.factors.at[i].power) || !is_odd(f.factors.at[i].power)) continue;
-    sign = known_sign(a, factor, false);
+    sign =
+        is_whole(f.factors.at[i].power) && is_odd(f.factors.at[i].power) ? known_sign(a, factor, false) : 1;
+    if (sign != 0 && may_stay_zero(factor) && known_sign(a, factor, true) == 0)
+      return qd_poly_atom(a, qd_atom_of(a, QD_OP_SIGN, p), QD_STEPS);
     if (sign == 0) {
       sign = usual_sign(a, factor);
       result = qd_poly_mul(a, result,
