@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { DEEPEST = 6, LONGEST_ROOT = 250 };
+enum { DEEPEST = 6, MOST_PERIODS = 24, LONGEST_ROOT = 250 };
 
 typedef struct {
   qd_algebra *algebra;
@@ -256,9 +256,8 @@ static void solve_waves(search *s, const qd_poly *p, const qd_poly *angle, int d
   if (!is_solved) solve_linear_waves(a, &w, sum);
   s->repeats = true;
   // sin(2 x) has its roots twice in a turn of x.
-  qd_constant multiple = moving_part(s, angle)->at[0].number;
-  int turns =
-      multiple.denominator == 1 && llabs(multiple.numerator) <= 4 ? (int)llabs(multiple.numerator) : 1;
+  double multiple = fabs(moving_part(s, angle)->at[0].number.value);
+  int turns = multiple <= MOST_PERIODS ? (int)ceil(multiple) : 1;
   for (int turn = 0; turn < turns; turn++)
     for (int i = 0; i < w.angles.count; i++)
       solve(s, qd_poly_add(a, qd_poly_add(a, angle, w.angles.at[i], -1), half_turn(a), -2 * turn), depth + 1);
