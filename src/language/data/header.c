@@ -97,16 +97,15 @@ static const char *without_brackets(qd_arena *arena, const char *text) {
 bool qd_header_unit(qd_arena *arena, const char *text, const char *name, qd_unit *unit) {
   if (strlen(text) > LONGEST_HEADER) return false;
   text = strcmp(text, "\u00ba") == 0 ? "deg" : without_brackets(arena, normalized(arena, text, 0));
-  if (strcmp(text, "%") == 0) {
-    *unit = (qd_unit){.factor = 0.01, .numerator = 1, .denominator = 100};
-    return true;
-  }
   // An accelerometer's g is no gram.
   static const char *const gravities[] = {"g's", "g’s", "gs", "g0", "gn", "g-force"};
-  bool is_acceleration = (name[0] | 0x20) == 'a' || strstr(qd_header_fold(arena, name), "acc");
+  name = qd_header_fold(arena, name);
+  bool is_acceleration =
+      (name[0] == 'a' || strstr(name, "acc")) && !strstr(name, "mass") && !strstr(name, "weight");
   if ((qd_compare_any_case(text, "g") == 0 && is_acceleration) ||
       is_among(text, gravities, QD_COUNT(gravities), true))
     text = "kgf/kg";
+  if (is_acceleration && (strcmp(text, "mg") == 0 || strcmp(text, "mG") == 0)) text = "kgf/tonne";
   text = strcmp(text, "-") == 0 ? "1" : in_model_syntax(arena, text);
   qd_unit_error error;
   return qd_unit_parse(arena, text, strlen(text), unit, &error);
