@@ -97,6 +97,7 @@ static void check_items(qd_builder *b) {
     if (item->rules == &qd_function_rules && !item->called) qd_check_unused_function(b, item);
   if (is_sound(b)) qd_check_steps_under_dampers(b);
   if (is_sound(b)) qd_check_changing_masses(b);
+  if (is_sound(b)) qd_check_surfaces(b);
   if (is_sound(b)) qd_check_settings(b);
 }
 

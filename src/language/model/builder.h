@@ -401,6 +401,7 @@ qd_vector qd_friction_force(qd_builder *b, int friction);
 // ---- The rest, each in the file of its kind of statement ----
 
 void qd_check_changing_masses(qd_builder *b);
+void qd_check_surfaces(qd_builder *b);
 void qd_shake(qd_builder *b, const int *params, int n_params); // once the params are defined
 void qd_hold_still(qd_builder *b, qd_value *value);            // undoes that, where a constant is needed
 void qd_keep_units(qd_builder *b);                             // once the params are defined

@@ -39,3 +39,27 @@ static bool define_surface(qd_builder *b, qd_item *item) {
 
 const qd_rules qd_surface_rules = {QD_KEYS(keys), QD_IS_PART(QD_PART_SURFACE), .name_stages = 1,
                                    .stages = {define_surface}};
+
+// A contact that names no part is for all pairs, or has a `gap` that the surface may only illustrate.
+static bool may_use(const qd_item *contact, const qd_item *surface) {
+  bool names_any = false;
+  for (int key = 0; key < contact->rules->n_keys; key++) {
+    const qd_value *value = contact->rules->keys[key].types & QD_PART ? qd_get(contact, key) : NULL;
+    if (value && value->owner == surface) return true;
+    names_any |= value && value->owner;
+  }
+  return !names_any;
+}
+
+void qd_check_surfaces(qd_builder *b) {
+  QD_LIST(const qd_item *) contacts = {0};
+  for (const qd_item *item = b->items; item; item = item->next)
+    if (item->statement->word == QD_WORD_CONTACT) QD_PUSH(b->arena, contacts, item);
+  for (const qd_item *item = b->items; item && b->model->bodies.count > 0; item = item->next) {
+    bool is_unused = item->rules == &qd_surface_rules;
+    for (int i = 0; i < contacts.count && is_unused; i++) is_unused = !may_use(contacts.at[i], item);
+    if (is_unused && qd_caution(b->problems, item->statement->span,
+                                "no contact uses this surface, so bodies pass through it"))
+      qd_suggest(b->problems, "add `contact:` for a smooth one, or `contact: mu = 0.5` for a rough one");
+  }
+}
