@@ -109,8 +109,13 @@ static const char *mended_term(qd_parser *p, uint32_t start, bool have_units) {
     }
     bool opens = have_units && !in_unit && token.kind == QD_TOKEN_NUMBER && before != QD_TOKEN_POWER &&
                  comes_unit(p, lexer);
-    qd_text_printf(&text, opens ? "%s(%s " : "%s%s", is_implied ? "*" : "",
+    bool lacks_number = have_units && !in_unit && is_unit && before == QD_TOKEN_CLOSE; // as in (0, -10) m/s
+    qd_text_printf(&text, opens ? "%s(%s " : "%s%s",
+                   lacks_number ? "*(1 "
+                   : is_implied ? "*"
+                                : "",
                    qd_span_text(p->arena, qd_token_span(p, token)));
+    in_unit += lacks_number;
     in_unit += opens || in_unit;
     before = token.kind;
   }
