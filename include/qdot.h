@@ -141,6 +141,7 @@ typedef struct {
   const char *unit; // the SI unit; "" if it has none
   double value;     // before assembly; NAN for a parameter that has no value
   bool structural;  // it shapes the model (a loop bound), so only a setting can change it
+  bool internal;    // a rotation or a cord keeps it, so it cannot be set
 } qdot_input;
 
 typedef struct {

@@ -38,7 +38,9 @@ Document = structure("qdot_document", bytes=c_void_p, length=c_size_t)
 
 # ---- Models and runs ----
 
-Input = structure("qdot_input", kind=c_int, name=c_char_p, unit=c_char_p, value=c_double, structural=c_bool)
+Input = structure(
+    "qdot_input", kind=c_int, name=c_char_p, unit=c_char_p, value=c_double, structural=c_bool, internal=c_bool
+)
 Part = structure("qdot_part", kind=c_char_p, name=c_char_p, line=c_int)
 ModelInfo = structure(
     "qdot_model_info",

@@ -20,7 +20,8 @@ class Loaded:
     def __init__(self, handle: Handle, recipe: tuple[Any, ...] | None = None) -> None:
         self._as_parameter_ = handle
         info = lib.qdot_model_describe(handle).contents
-        inputs = info.inputs[: info.n_inputs]
+        inputs, first_state = info.inputs[: info.n_inputs], info.n_inputs - info.n_states
+        inputs[first_state:] = [each for each in inputs[first_state:] if not each.internal]
         names, n_parameters = [decode(each.name) for each in inputs], info.n_parameters
         values = [(name, each.value) for name, each in zip(names, inputs, strict=True)]
         self.path = decode(info.path)

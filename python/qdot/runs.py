@@ -223,7 +223,7 @@ class RightHandSide:
                     "right-hand side alone cannot do; use `run`, `simulation` or `export`"
                 )
         self._simulation = Simulation(model)
-        self.variables = model.variables
+        self.variables = tuple(decode(each.name) for each in info.inputs[info.n_parameters : info.n_inputs])
         """The names of y's entries."""
         start = self._simulation.read()
         self(0, [start.get(name, 0) for name in self.variables])  # the library may refuse it too

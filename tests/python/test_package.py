@@ -365,3 +365,8 @@ def test_a_verified_run_knows_its_error():
     run = qdot.loads(SPRING).run(duration=50, tolerance=1e-7, verify=True)
     assert run.errors["x"] == pytest.approx(abs(run["x"][-1] - math.cos(100)), rel=0.1)
     assert run.parting is None
+
+
+def test_a_rotation_keeps_its_states_to_itself():
+    model = qdot.loads("coord R = rotx(0.2)\nstate s = 1\nbody: inertia = (1, 2, 3), orientation = R")
+    assert model.variables[6:] == ("s",)

@@ -30,6 +30,7 @@ static const char *input_cells(cli_context *cli, const qdot_input *input) {
 }
 
 static void print_inputs(cli_context *cli, const char *heading, const qdot_input *inputs, int count) {
+  while (count > 0 && inputs[count - 1].internal) count--; // such states come last
   if (count == 0) return;
   cli_table *table = start_section(cli, heading, "lrl");
   for (int i = 0; i < count; i++) cli_table_row(table, "%s", input_cells(cli, &inputs[i]));

@@ -26,13 +26,14 @@ static qdot_input_kind kind_of(const qd_model *model, int input) {
 
 static const qdot_input *describe_inputs(qdot_model *loaded, const qd_model *model, const double *values) {
   qdot_input *inputs = QD_NEW(loaded->arena, qdot_input, qd_model_n_inputs(model));
-  bool *is_internal = QD_NEW(loaded->arena, bool, qd_model_n_inputs(model));
-  loaded->is_internal = is_internal;
   for (int i = 0; i < qd_model_n_inputs(model); i++) {
     const qd_input *input = qd_model_input(model, i);
-    is_internal[i] = input->is_internal;
-    inputs[i] = (qdot_input){kind_of(model, i), qd_model_keep(loaded, input->name),
-                             qd_model_keep(loaded, input->unit), values[i], input->structural};
+    inputs[i] = (qdot_input){kind_of(model, i),
+                             qd_model_keep(loaded, input->name),
+                             qd_model_keep(loaded, input->unit),
+                             values[i],
+                             input->structural,
+                             input->is_internal};
     *qd_map_slot(loaded->arena, &loaded->inputs, input->name, strlen(input->name)) = &inputs[i];
   }
   return inputs;

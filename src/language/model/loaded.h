@@ -27,7 +27,6 @@ struct qdot_model {
   qdot_model_info info;
   // The first build, until a study takes it over. It is just what building again would give.
   _Atomic(struct qd_builder *) *first_build;
-  const bool *is_internal;   // [n_inputs]
   const bool *is_sampled;    // [n_inputs]: the layout was decided with a look at its value
   _Atomic(uint64_t) *layout; // its hash, or 0 until that is needed
   qdot_timing timing;

@@ -58,7 +58,7 @@ static qdot_status refuse_internal(void *context) {
 
 int qd_model_find_settable(const qdot_model *loaded, const char *name, qdot_messages *messages) {
   int input = qdot_model_find_input(loaded, name, messages);
-  if (input < 0 || !loaded->is_internal[input]) return input;
+  if (input < 0 || !loaded->info.inputs[input].internal) return input;
   query q = {.messages = messages, .text = name};
   qd_arena_borrow(&q.arena, messages, refuse_internal, &q);
   return -1;

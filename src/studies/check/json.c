@@ -5,8 +5,9 @@
 static json_t *inputs(const qdot_input *first, int count) {
   json_t *object = json_object();
   for (const qdot_input *input = first; input < first + count; input++)
-    object = qd_json_set(object, input->name,
-                         json_pack("{so ss}", "value", qd_json_number(input->value), "unit", input->unit));
+    if (input->kind != QDOT_STATE || !input->internal)
+      object = qd_json_set(object, input->name,
+                           json_pack("{so ss}", "value", qd_json_number(input->value), "unit", input->unit));
   return object;
 }
 
