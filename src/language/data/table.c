@@ -5,6 +5,7 @@
 #include "language/data/header.h"
 #include "language/data/sheet.h"
 #include "language/data/source.h"
+#include "language/syntax/files.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,13 +15,6 @@ typedef struct {
   int *lines;
   int count;
 } points;
-
-static const char *path_of(qd_arena *arena, const qd_table_statement *statement) {
-  const char *slash = statement->model_path ? strrchr(statement->model_path, '/') : NULL;
-  if (!slash || statement->file[0] == '/') return statement->file;
-  return qd_format(arena, "%.*s/%s", (int)(slash - statement->model_path), statement->model_path,
-                   statement->file);
-}
 
 static qd_sheet_series series_for(const qd_sheet *sheet, const qd_table_column *column, int index) {
   const qd_heading *headings = NULL;
@@ -113,7 +107,7 @@ static bool is_finite(const qd_table *table) {
 
 static bool load(qd_arena *arena, qd_arena *scratch, const qd_table_statement *statement,
                  qd_loaded_table *loaded, qdot_messages *messages) {
-  const char *path = path_of(scratch, statement);
+  const char *path = qd_path_beside(scratch, statement->model_path, statement->file);
   qd_sheet *sheet = qd_sheet_open(scratch, path, statement->file_span, messages);
   if (!sheet) return false;
   qd_sheet_series series[2];

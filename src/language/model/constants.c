@@ -111,14 +111,13 @@ bool qd_whole_number(qd_builder *b, const qd_value *value, const char *what, int
     *number = (int)round(real);
     return true;
   }
-  char text[QDOT_NUMBER_SIZE];
-  qdot_number_format(real, text);
   if (!isfinite(real))
     qd_complain(b->problems, value->span, "this %s is not a finite number", what);
   else if (fabs(real) > largest)
-    qd_complain(b->problems, value->span, "this %s is %s, which is past the limit of 1e9", what, text);
+    qd_complain(b->problems, value->span, "this %s is %s, which is past the limit of 1e9", what,
+                qd_digits(real).text);
   else
-    qd_complain(b->problems, value->span, "this %s is %s, not a whole number", what, text);
+    qd_complain(b->problems, value->span, "this %s is %s, not a whole number", what, qd_digits(real).text);
   return false;
 }
 

@@ -187,8 +187,9 @@ typedef QD_LIST(const char *) settings;
 // "R=rotation((x, y, z), angle)", for a rotation that is at its base.
 static const char *rotation_setting(qd_study *s, const qd_attitude *attitude, const double *point) {
   const double *q = point + qd_slot(s, QD_STATE, attitude->base), sine = qd_vec_norm(3, q + 1);
-  return qd_format(s->arena, "%s=rotation((%.17g, %.17g, %.17g), %.17g)", attitude->name, sine > 0 ? q[1] : 1,
-                   q[2], q[3], 2 * atan2(sine, q[0]));
+  return qd_format(s->arena, "%s=rotation((%s, %s, %s), %s)", attitude->name,
+                   qd_digits(sine > 0 ? q[1] : 1).text, qd_digits(q[2]).text, qd_digits(q[3]).text,
+                   qd_digits(2 * atan2(sine, q[0])).text);
 }
 
 static void add_settings(qd_study *s, qd_kind kind, const qd_operating_point *op, settings *list) {
@@ -196,8 +197,9 @@ static void add_settings(qd_study *s, qd_kind kind, const qd_operating_point *op
   for (int i = 0; i < variables.count; i++) {
     const qd_attitude *attitude = kind == QD_COORD ? qd_attitude_of(s->model, i) : NULL;
     if (!attitude)
-      QD_PUSH(s->arena, *list,
-              qd_format(s->arena, "%s=%.17g", variables.names[i], op->point[qd_slot(s, kind, i)]));
+      QD_PUSH(
+          s->arena, *list,
+          qd_format(s->arena, "%s=%s", variables.names[i], qd_digits(op->point[qd_slot(s, kind, i)]).text));
     else if (attitude->coord == i)
       QD_PUSH(s->arena, *list, rotation_setting(s, attitude, op->point));
   }

@@ -140,7 +140,6 @@ qd_math qd_time_rate(qd_derivation *d, qd_math of) {
   return qd_quotient(&d->page, qd_join(&d->page, "d%", of), qd_join(&d->page, "dt"));
 }
 
-// Energy over the coordinate's dimension.
 void qd_show_with_unit(qd_derivation *d, qd_math name, const qd_formula *value, const char *unit) {
   qd_show(&d->page, *unit ? "% = #    [%]" : "% = #", name, value, qd_verbatim(d->arena, unit));
 }

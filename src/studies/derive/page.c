@@ -22,14 +22,10 @@ static void add_block(qd_page *page, qdot_block block) {
 
 void qd_say(qd_page *page, const char *format, ...) {
   if (page->is_muted) return;
-  va_list args, again;
+  va_list args;
   va_start(args, format);
-  va_copy(again, args);
-  size_t size = (size_t)qd_print_list(NULL, 0, format, args) + 1;
+  const char *text = qd_format_list(page->names->arena, format, args);
   va_end(args);
-  char *text = qd_alloc(page->names->arena, size, 1);
-  qd_print_list(text, size, format, again);
-  va_end(again);
   add_block(page, (qdot_block){text, NULL});
 }
 

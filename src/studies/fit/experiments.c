@@ -45,6 +45,7 @@ static qdot_status read_input(qd_fit_problem *p, const char *text, const qd_colu
       .y = {.column = column.column ? column.column : equals + 1,
             .unit = column.unit,
             .usual_unit = declared->given_y},
+      .model_path = "",
       .step = time->step,
       .step_unit = "s",
       .x_is_time = true,

@@ -27,9 +27,8 @@ typedef struct {
 static const char *value_text(const editor *e, const qd_input *input, double value, int digits) {
   bool written = *input->written;
   const char *unit = written ? input->written : input->unit;
-  char number[QDOT_NUMBER_SIZE];
-  qdot_number_format(qd_round_digits(written ? value / input->factor : value, digits), number);
-  return *unit ? qd_format(e->arena, "%s %s", number, unit) : qd_format(e->arena, "%s", number);
+  double number = qd_round_digits(written ? value / input->factor : value, digits);
+  return qd_format(e->arena, "%s%s%s", qd_digits(number).text, *unit ? " " : "", unit);
 }
 
 static void add_edit(editor *e, size_t start, size_t end, int order, const char *text) {
