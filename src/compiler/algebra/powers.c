@@ -33,19 +33,21 @@ static signed_power simplest(signed_power x) {
   return (signed_power){degree - size, size, 0};
 }
 
-// Whether it has a kink, so that it may be zero over a whole range, as max(x, 0) and x + abs(x) are.
-static bool may_stay_zero(const qd_poly *p) {
+static bool has_kink(const qd_poly *p) {
   for (const qd_poly_term *term = p->at; term != p->at + p->count; term++) {
-    if (term->wave && may_stay_zero(term->wave->arg[0])) return true;
+    if (term->wave && has_kink(term->wave->arg[0])) return true;
     for (int k = 0; k < term->monomial->count; k++) {
       const qd_atom *atom = term->monomial->at[k].atom;
       if (atom->op >= QD_OP_ABS) return true;
       for (int i = 0; i < 3 && atom->arg[i]; i++)
-        if (may_stay_zero(atom->arg[i])) return true;
+        if (has_kink(atom->arg[i])) return true;
     }
   }
   return false;
 }
+
+// Whether it may be zero for more than an instant, as a parameter, max(x, 0) and x + abs(x) may.
+static bool may_stay_zero(const qd_poly *p) { return !(p->uses & QD_VARYING) || has_kink(p); }
 
 // Applies the rule for abs(x) and sign(x) to a monomial. What it leaves of x goes to `extra`.
 static bool reduce_sign(qd_algebra *a, const qd_monomial **m, const qd_poly *x, const qd_poly **extra) {
