@@ -93,10 +93,18 @@ QD_INLINE double weight_of(workspace w, int i, double h, const double *y, double
 }
 
 // Integrates the rates to the stages, and finds how far that moves each part of them, over their allowances.
-QD_INLINE void integrate(workspace w, double h, double furthest[PARTS]) {
+// With vectors of two that is most of a step's work, so what is not needed to judge the iteration waits for
+// complete_stages.
 #ifdef __wasm__
-  qd_integrate_mirrored(w.stepper, h, furthest);
+QD_INLINE void integrate(workspace w, double h, bool is_first, double furthest[PARTS]) {
+  if (!is_first || w.stepper->method->ode.ignores_velocities)
+    qd_integrate_last_stages(w.stepper, h, furthest);
+}
+
+QD_INLINE void complete_stages(workspace w, double h) { qd_integrate_mirrored(w.stepper, h); }
 #else
+QD_INLINE void integrate(workspace w, double h, bool is_first, double furthest[PARTS]) {
+  (void)is_first;
   const double *y = w.stepper->y;
   qd_pack moved[PARTS] = {0};
   for (int i = w.n_positions; i < w.n_driving; i++) {
@@ -115,8 +123,10 @@ QD_INLINE void integrate(workspace w, double h, double furthest[PARTS]) {
   }
 #pragma GCC unroll 2
   for (int part = 0; part < PARTS; part++) furthest[part] = qd_pack_largest(moved[part]);
-#endif
 }
+
+QD_INLINE void complete_stages(workspace w, double h) { (void)w, (void)h; }
+#endif
 
 // Returns the number of iterations, or 0 if they do not converge.
 QD_INLINE int iterate(workspace w, double h) {
@@ -125,8 +135,8 @@ QD_INLINE int iterate(workspace w, double h) {
   qd_pack *frame = (qd_pack *)routine->frame;
   double rounding = 16 * DBL_EPSILON / stepper->method->accuracy.tolerance, last = 0;
   for (int count = 0; count <= MOST_ITERATIONS; count++) {
-    double by_part[PARTS];
-    integrate(w, h, by_part);
+    double by_part[PARTS] = {0};
+    integrate(w, h, count == 0, by_part);
     double moved = PARTS > 1 ? qd_max(by_part[0], by_part[PARTS - 1]) : by_part[0];
     // With the ratio r = moved/last, what is left is moved r/(1 - r).
     if (count > 0 && moved <= qd_max(0.1 * iteration_share, rounding)) return count;
@@ -135,6 +145,7 @@ QD_INLINE int iterate(workspace w, double h) {
     // The early stages are predicted far better than the late ones, and settle an iteration sooner.
     bool has_settled = PARTS > 1 && count > 1 && by_part[0] * moved <= 0.1 * iteration_share * (last - moved);
     last = moved;
+    complete_stages(w, h);
 #pragma GCC unroll 2
     for (ptrdiff_t part = 0; part < PARTS; part++) {
       if (part == 0 && has_settled) continue;

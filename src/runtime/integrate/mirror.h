@@ -3,6 +3,8 @@
 
 #include "runtime/integrate/method.h"
 
-// Integrates the rates `k` over a step of h to the stages. moved[part] is the furthest that this moves one of
-// the part's stages, times its variable's weight.
-void qd_integrate_mirrored(const qd_stepper *stepper, double h, double moved[2]);
+// Integrates the rates `k` over a step of h to those stages that the rates depend on.
+void qd_integrate_mirrored(const qd_stepper *stepper, double h);
+// The same to the last stage of each part alone, for a fifth of the work. moved[part] is the furthest that
+// this moves a variable there, times its weight.
+void qd_integrate_last_stages(const qd_stepper *stepper, double h, double moved[2]);

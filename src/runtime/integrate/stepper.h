@@ -18,7 +18,8 @@ typedef struct {
   // The same kernel for the processor's lanes, or NULL; and the size of its frame.
   const qd_kernel *rate_lanes;
   int frame_size;
-  int n_positions; // the rates of the first this many variables are the next this many
+  int n_positions;         // the rates of the first this many variables are the next this many
+  bool ignores_velocities; // no rate but those of the positions depends on one
   // The rounding error of each rate: no step is held to less than this allows. It costs several rates, so
   // it is asked for only when steps are rejected.
   void (*noise)(void *context, double t, const double *y, double *noise);

@@ -17,6 +17,15 @@ const char *qdot_event_kind_name(qdot_event_kind kind) {
 
 qdot_sim_options qdot_sim_defaults(void) { return (qdot_sim_options){.tolerance = 1e-10}; }
 
+static bool ignores_velocities(const qdot_program *program) {
+  const qd_outputs *rates = &program->outputs[QD_K_RATE];
+  for (const qd_output *own = rates->at; own != rates->at + rates->count; own++) {
+    bool is_of_position = own->place.bank == QD_OUT && own->place.offset < program->n;
+    if (!is_of_position && qd_has(program->model->graph, own->value, QD_BIT(QD_VELOCITY))) return false;
+  }
+  return true;
+}
+
 static qd_stepper *create_stepper(qdot_sim *sim) {
   const qdot_program *program = sim->program;
   int *group = QD_NEW(sim->arena, int, program->n_y);
@@ -33,6 +42,7 @@ static qd_stepper *create_stepper(qdot_sim *sim) {
                 .rate_lanes = program->rate_lanes,
                 .frame_size = program->frame_size,
                 .n_positions = program->n,
+                .ignores_velocities = ignores_velocities(program),
                 .noise = qd_solver_noise,
                 .group = group,
                 .weight = sim->root_weights,

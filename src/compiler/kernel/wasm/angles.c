@@ -18,14 +18,12 @@ typedef uint64_t words __attribute__((vector_size(sizeof(qd_pair))));
   { TWICE(c[0]), TWICE(c[1]), TWICE(c[2]), TWICE(c[3]), TWICE(c[4]), TWICE(c[5]) }
 
 typedef struct {
-  qd_pair sine[6], cosine[6], half, one, needs_no_reduction, largest_reducible, two_over_pi, shift;
+  qd_pair sine[6], one, needs_no_reduction, largest_reducible, two_over_pi, shift;
   qd_pair half_pi[3]; // the first two parts have 33 bits, so that their products with k < 2^20 are exact
 } constants;
 
 static const constants table = {
     .sine = EACH_TWICE(sine_fit),
-    .cosine = EACH_TWICE(cosine_fit),
-    .half = TWICE(0.5),
     .one = TWICE(1),
     .needs_no_reduction = TWICE(needs_no_reduction),
     .largest_reducible = TWICE(0x1p20),
@@ -48,9 +46,9 @@ static inline qd_pair sine_near_zero(const constants *c, qd_pair r) {
   return r + r * z * quintic(c->sine, z, z * z);
 }
 
-static inline qd_pair cosine_near_zero(const constants *c, qd_pair r) {
-  qd_pair z = r * r, z2 = z * z;
-  return c->one - (c->half * z - z2 * quintic(c->cosine, z, z2));
+// Up to pi/4 the sine is the smaller, so nothing cancels.
+static inline qd_pair cosine_from(const constants *c, qd_pair sine) {
+  return __builtin_wasm_sqrt_f64x2(c->one - sine * sine);
 }
 
 // x = k pi/2 + r (Cody and Waite). Adding 1.5 * 2^52 rounds to the whole number k and leaves it in the low
@@ -59,7 +57,7 @@ static inline void sincos_reduced(const constants *c, qd_pair x, qd_pair *sine, 
   qd_pair shifted = x * c->two_over_pi + c->shift, k = shifted - c->shift;
   qd_pair first = x - k * c->half_pi[0], part = k * c->half_pi[1], second = first - part;
   qd_pair r = second + (((first - second) - part) - k * c->half_pi[2]);
-  qd_pair s = sine_near_zero(c, r), co = cosine_near_zero(c, r);
+  qd_pair s = sine_near_zero(c, r), co = cosine_from(c, s);
 
   words quadrant = (words)shifted, swapped = ((words)s ^ (words)co) & -(quadrant & 1);
   *sine = (qd_pair)((words)s ^ swapped ^ quadrant >> 1 << 63);
@@ -74,8 +72,7 @@ __attribute__((noinline, cold)) static void redo_huge_angles(qd_pair x, qd_pair 
   }
 }
 
-// The short cut gives the same values as the reduction with k = 0. Its sines are stored before its cosines
-// are begun, as the registers cannot hold the coefficients of both.
+// The short cut gives the same values as the reduction with k = 0.
 void qd_sincos_in_place(double *angles, double *cosines, int count) {
   const constants *c = qd_in_memory(&table);
   qd_pair *sine = (qd_pair *)angles, *cosine = (qd_pair *)cosines;
@@ -84,8 +81,7 @@ void qd_sincos_in_place(double *angles, double *cosines, int count) {
     if (!any_exceeds(x, c->needs_no_reduction)) {
       qd_pair first = sine_near_zero(c, x[0]), second = sine_near_zero(c, x[1]);
       sine[0] = first, sine[1] = second;
-      first = cosine_near_zero(c, x[0]), second = cosine_near_zero(c, x[1]);
-      cosine[0] = first, cosine[1] = second;
+      cosine[0] = cosine_from(c, first), cosine[1] = cosine_from(c, second);
       continue;
     }
     for (int i = 0; i < 2; i++) sincos_reduced(c, x[i], sine + i, cosine + i);
