@@ -198,6 +198,7 @@ static void drop_rounding(qdot_sim *sim) {
          j++) {
       if (fabs(m->y_after[n + *j]) * sim->root_weights[*j] > share * size) continue;
       m->y_after[n + *j] = 0;
+      m->rule.z[*j] = -v[*j] / m->rule.h; // for the ledger
       if (v[*j] == 0) m->y_after[*j] = m->base[*j];
     }
   }
