@@ -89,6 +89,12 @@ static void measure(qdot_sim *sim) {
   qd_bound_errors(sim);
 }
 
+static bool is_of_cord(const qdot_sim *sim, int i) {
+  for (int k = 0; k < sim->model->strands.count; k++)
+    if (sim->model->strands.at[k].row == qd_interaction_of(sim, i)->row[0]) return true;
+  return false;
+}
+
 qdot_status qd_check_gaps(qdot_sim *sim) {
   bool is_start = sim->transition.is_start;
   QD_EACH(i, sim->solver->awake) {
@@ -101,8 +107,9 @@ qdot_status qd_check_gaps(qdot_sim *sim) {
                  : qd_overlap * qd_max(terms->position + terms->rate * sim->solver->last_step, travel);
     if (values->position >= -allowed) continue;
     const qd_part *part = &sim->model->parts.at[qd_interaction_of(sim, *i)->part];
-    qd_error(sim->messages, part->span, "the gap of %s is negative (%.3g) at %s: the bodies overlap",
-             part->label, values->position, is_start ? "the start" : qd_when(sim).text);
+    qd_error(sim->messages, part->span, "the gap of %s is negative (%.3g) at %s: %s", part->label,
+             values->position, is_start ? "the start" : qd_when(sim).text,
+             is_of_cord(sim, *i) ? "the cord is too short to reach" : "the bodies overlap");
     return is_start ? QDOT_BAD_MODEL : QDOT_NO_SOLUTION;
   }
   return QDOT_OK;
