@@ -103,7 +103,8 @@ static bool is_as_asked(const qdot_sim *sim) {
 static void record_takeover(qdot_sim *sim, qd_impasse cause) {
   qd_method_state *method = &sim->run->method;
   qd_takeover *last = method->n_takeovers > 0 ? &method->takeovers[method->n_takeovers - 1] : NULL;
-  if (last && qd_now(sim) - last->to < last->step) return;
+  method->was_return_futile = last && qd_now(sim) - last->to < last->step;
+  if (method->was_return_futile) return;
   if (method->n_takeovers == QD_TAKEOVERS_NAMED) {
     last->count++;
     return;
@@ -204,6 +205,14 @@ static qdot_status return_to_events(qdot_sim *sim) {
   return qd_sim_switch(sim);
 }
 
+// At rest, steps are exact. Events that have given up at once before would only unsettle a pile, by choosing
+// its redundant forces anew.
+static bool is_better_left_at_rest(const qdot_sim *sim) {
+  int n = sim->program->n;
+  return sim->run->method.was_return_futile && sim->solver->n_held > 1 &&
+         qd_vec_largest(n, sim->state.y + n) == 0;
+}
+
 qdot_status qd_method_end_step(qdot_sim *sim) {
   qd_method_state *method = &sim->run->method;
   int64_t logged = sim->run->info.events;
@@ -227,5 +236,6 @@ qdot_status qd_method_end_step(qdot_sim *sim) {
   method->n_calm = is_calm ? method->n_calm + 1 : 0;
   method->n_smooth = is_calm && !has_fired ? method->n_smooth + 1 : 0;
   bool may_return = sim->model->solver.method == QDOT_METHOD_AUTO && !sim->run->info.stopped;
-  return may_return && method->n_calm >= method->patience ? return_to_events(sim) : QDOT_OK;
+  may_return = may_return && method->n_calm >= method->patience && !is_better_left_at_rest(sim);
+  return may_return ? return_to_events(sim) : QDOT_OK;
 }
