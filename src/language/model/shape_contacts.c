@@ -70,7 +70,8 @@ static void add_points(qd_builder *b, qd_item *item) {
   const qd_touches *touches = &points_of(item)->touches;
   int pair = b->model->contacts.count + 1, row = b->model->rows.count;
   for (int i = 0; i < touches->count; i++) add_point(b, item, &touches->at[i]);
-  for (qd_row *own = b->model->rows.at + row; row < b->model->rows.count; own++, row++) {
+  for (; row < b->model->rows.count; row++) {
+    qd_row *own = &b->model->rows.at[row];
     const qd_solid *const *sides = touches->at->sides;
     own->pair = pair;
     own->is_undriven = sides[0]->body && sides[1]->body && !qd_has(b->graph, own->rate, ~undriven);
