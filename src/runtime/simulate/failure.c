@@ -54,11 +54,14 @@ qdot_status qd_fail_jam(qdot_sim *sim, int interaction) {
   return QDOT_NO_SOLUTION;
 }
 
+// A projection is just as large where the coordinates are singular.
 qdot_status qd_fail_discontinuous(qdot_sim *sim, int interaction) {
+  if (qd_blame_singular_angles(sim)) return QDOT_NO_SOLUTION;
   const qd_part *part = part_of(sim, interaction);
   qd_error(sim->messages, part->span,
-           "%s cannot be followed past %s: as it is written, it jumps or is infinite there", part->label,
-           qd_when(sim).text);
+           "%s cannot be followed past %s: as it is written, it jumps or is infinite there, or else the "
+           "position is singular",
+           part->label, qd_when(sim).text);
   qd_hint(sim->messages,
           "write it without tan, atan2 or a division: sin(a)*cos(b) = k*cos(a)*sin(b) for tan(a) = k*tan(b)");
   return QDOT_NO_SOLUTION;
