@@ -10,7 +10,7 @@ static void keep_the_heap(void) {
 #ifdef __GLIBC__
   enum { MEGABYTE = 1 << 20 };
   mallopt(M_TOP_PAD, 4 * MEGABYTE);
-  mallopt(M_MMAP_THRESHOLD, MEGABYTE);
+  mallopt(M_MMAP_THRESHOLD, MEGABYTE / 4); // a larger block is not faulted in just to be zeroed
   mallopt(M_TRIM_THRESHOLD, 32 * MEGABYTE);
   mallopt(M_MXFAST, 0); // its lists would only be merged again for each large block
 #endif

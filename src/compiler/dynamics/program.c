@@ -3,6 +3,7 @@
 
 #include "compiler/mechanics/ledger.h"
 #include "core/expr/derivative.h"
+#include "language/model/balls.h"
 
 void qd_system_output(qd_system *system, qd_kernel_id id, int offset, const qd_expr *values, int count) {
   for (int i = 0; i < count; i++)
@@ -57,7 +58,9 @@ static void lay_out(qdot_program *program) {
 static void leave_contacts_out_of_ledger(qd_system *s) {
   qd_exprs forces = {0}, zeros = {0};
   for (int k = 0; k < s->n_rows; k++) {
-    if (s->model->parts.at[s->model->rows.at[k].part].kind != QD_PART_CONTACT) continue;
+    if (s->model->parts.at[s->model->rows.at[k].part].kind != QD_PART_CONTACT ||
+        qd_row_is_deferred(s->model, k))
+      continue;
     QD_PUSH(s->arena, forces, qd_var(s->g, QD_FORCE, k));
     QD_PUSH(s->arena, zeros, QD_ZERO);
   }
@@ -164,7 +167,8 @@ static bool is_linear(const qd_system *s) {
   return is;
 }
 
-static bool is_conservative(const qd_system *s, const qd_equations *equations) {
+static bool is_conservative(const qd_system *s) {
+  const qd_equations *equations = s->equations;
   const qd_model *model = s->model;
   bool is = !s->program->is_driven &&
             model->frictions.count + model->contacts.count + s->program->surfaces.count == 0 &&
@@ -226,10 +230,11 @@ qdot_program *qd_dynamics_compile(qd_equations *equations, bool interpret, qdot_
   qdot_program *program = QD_NEW(model->arena, qdot_program, 1);
   *program =
       (qdot_program){.model = model, .n = equations->n, .n_rows = model->rows.count, .interpret = interpret};
-  qd_system s = {program, model, model->graph, model->arena, .n = program->n, .n_rows = program->n_rows};
+  qd_system s = {
+      program, equations, model, model->graph, model->arena, .n = program->n, .n_rows = program->n_rows};
   qd_drop_void_rows(equations);
   qd_make_slips_tangent(equations);
-  if (!qd_system_gather(&s, equations, messages)) return NULL;
+  if (!qd_system_gather(&s, messages)) return NULL;
   lay_out(program);
   if (!check_state_rates(&s, messages) || !find_duration(program, messages)) return NULL;
 
@@ -243,7 +248,7 @@ qdot_program *qd_dynamics_compile(qd_equations *equations, bool interpret, qdot_
     program->has_nonlinear_momenta |= qd_has(s.g, s.solution.inertia[j], QD_BIT(QD_VELOCITY));
   program->is_driven = program->has_drift || qd_has(s.g, s.energy, QD_BIT(QD_TIME)) ||
                        qd_has(s.g, s.lagrangian, QD_BIT(QD_TIME));
-  program->is_conservative = is_conservative(&s, equations);
+  program->is_conservative = is_conservative(&s);
   program->is_linear = is_linear(&s);
   leave_contacts_out_of_ledger(&s);
   program->replays = is_large_and_smooth(program);

@@ -4,11 +4,14 @@
 #include "compiler/mechanics/identity.h"
 #include "core/base/text.h"
 #include "core/expr/derivative.h"
+#include "language/model/balls.h"
+
+#include <math.h>
 
 typedef struct {
   qd_system *system;
-  const qd_equations *equations;
   qd_slots slots;
+  qd_exprs constants; // which need no rewriting
 } gathering;
 
 qd_expr *qd_system_copy(const qd_system *system, const qd_expr *from, int count) {
@@ -23,10 +26,23 @@ qd_expr *qd_system_variables(const qd_system *system, qd_kind kind, int first, i
   return variables;
 }
 
-qd_expr *qd_system_residuals(const qd_system *s) {
+void qd_system_write_out_pairs(qd_system *s) {
+  qd_expr unknown = qd_real(s->g, NAN);
+  qd_write_out_pairs(s->equations->model);
+  for (int k = 0; k < s->n_rows; k++) {
+    const qd_row *row = &s->model->rows.at[k];
+    if (s->rate[k] != unknown) continue;
+    s->position[k] = row->position == QD_NONE ? QD_ZERO : row->position;
+    s->rate[k] = row->rate;
+  }
+  qd_set_zero(s->g, s->rate, s->n_rows, QD_SHIFTS);
+}
+
+qd_expr *qd_system_residuals(qd_system *s) {
+  qd_system_write_out_pairs(s);
   qd_expr *residuals = qd_system_copy(s, s->residual, s->n), *pushes = QD_NEW(s->arena, qd_expr, s->n);
   qd_exprs rates = {0}, forces = {0};
-  for (int k = 0; k < s->n_rows && s->lacks_shapes; k++) {
+  for (int k = 0; k < s->n_rows && s->equations->lacks_shapes; k++) {
     if (!s->model->rows.at[k].pair) continue;
     QD_PUSH(s->arena, rates, s->rate[k]);
     QD_PUSH(s->arena, forces, qd_var(s->g, QD_FORCE, k));
@@ -58,7 +74,11 @@ static void keep(gathering *in, qd_expr *place, qd_expr value, const char *label
 
 static void keep_for_part(gathering *in, qd_expr *place, qd_expr value, int part) {
   const qd_part *owner = &in->system->model->parts.at[part];
-  keep(in, place, value, owner->label, owner->span);
+  *place = value;
+  if (qd_has(in->system->g, value, ~QD_BIT(QD_PARAM)))
+    keep(in, place, value, owner->label, owner->span);
+  else if (qd_has(in->system->g, value, QD_BIT(QD_PARAM)))
+    QD_PUSH(in->system->arena, in->constants, value);
 }
 
 // Terms and forces are in the residuals already. They come first so that their kinks get their names.
@@ -122,7 +142,7 @@ static void gather_frictions(gathering *in) {
   qd_system *s = in->system;
   s->frictions = QD_NEW(s->arena, qd_friction_terms, s->model->frictions.count);
   for (int i = 0; i < s->model->frictions.count; i++)
-    s->frictions[i].limits = qd_friction_limits_of(in->equations, i);
+    s->frictions[i].limits = qd_friction_limits_of(s->equations, i);
   find_coupled_loads(s);
   for (int i = 0; i < s->model->frictions.count; i++) {
     const qd_friction *friction = &s->model->frictions.at[i];
@@ -145,6 +165,9 @@ static void gather_rows(gathering *in) {
     keep_for_part(in, &s->position[k], row->position == QD_NONE ? QD_ZERO : row->position, row->part);
     keep_for_part(in, &s->rate[k], row->rate, row->part);
   }
+  s->radii = QD_NEW(s->arena, qd_expr, s->model->balls.count);
+  for (int i = 0; i < s->model->balls.count; i++)
+    keep_for_part(in, &s->radii[i], s->model->balls.at[i].radius, s->model->balls.at[i].part);
   s->restitutions = QD_NEW(s->arena, qd_expr, s->model->contacts.count);
   for (int i = 0; i < s->model->contacts.count; i++)
     keep_for_part(in, &s->restitutions[i], s->model->contacts.at[i].restitution,
@@ -175,7 +198,7 @@ static void gather_checks(gathering *in) {
   }
   s->heat = QD_NEW(s->arena, qd_expr, model->terms.count);
   for (int i = 0; i < model->terms.count; i++) {
-    qd_expr heat = in->equations->term_heat[i];
+    qd_expr heat = s->equations->term_heat[i];
     if (heat == QD_NONE || heat == QD_ZERO) continue;
     keep_for_part(in, &s->heat[s->program->heat_terms.count], heat, model->terms.at[i].part);
     QD_PUSH(s->arena, s->program->heat_terms, i);
@@ -191,16 +214,15 @@ static void gather_motion(gathering *in) {
     keep(in, &s->other_rates[i], state->rate, qd_format(s->arena, "the rate of %s", state->start.name),
          state->start.span);
   }
-  s->lacks_shapes = in->equations->lacks_shapes;
   s->momentum = QD_NEW(s->arena, qd_expr, s->n);
   s->residual = QD_NEW(s->arena, qd_expr, s->n);
   for (int j = 0; j < s->n; j++) {
     const qd_input *coordinate = &model->coords.at[j].position;
-    keep(in, &s->residual[j], in->equations->residual[j], coordinate->name, coordinate->span);
-    keep(in, &s->momentum[j], in->equations->momentum[j], coordinate->name, coordinate->span);
+    keep(in, &s->residual[j], s->equations->residual[j], coordinate->name, coordinate->span);
+    keep(in, &s->momentum[j], s->equations->momentum[j], coordinate->name, coordinate->span);
   }
-  keep(in, &s->lagrangian, in->equations->lagrangian, "the Lagrangian", QD_NOWHERE);
-  keep(in, &s->energy, in->equations->energy, "the energy", QD_NOWHERE);
+  keep(in, &s->lagrangian, s->equations->lagrangian, "the Lagrangian", QD_NOWHERE);
+  keep(in, &s->energy, s->equations->energy, "the energy", QD_NOWHERE);
 }
 
 // A gap may jump and a slip may turn a corner: the contact then opens or is struck.
@@ -336,7 +358,9 @@ static int gather_rest(gathering *in) {
 
 static bool is_computable(const gathering *in, qdot_messages *messages) {
   const qd_system *s = in->system;
-  bool ok = qd_model_require_values(s->model, values_of(in, 0), in->slots.count, messages);
+  qd_exprs all = in->constants;
+  for (int i = 0; i < in->slots.count; i++) QD_PUSH(s->arena, all, *in->slots.at[i].expr);
+  bool ok = qd_model_require_values(s->model, all.at, all.count, messages);
   for (int i = 0; i < in->slots.count; i++) {
     const qd_slot *slot = &in->slots.at[i];
     bool is_column = slot->expr >= s->columns && slot->expr < s->columns + s->model->columns.count;
@@ -354,8 +378,8 @@ static bool is_computable(const gathering *in, qdot_messages *messages) {
   return ok;
 }
 
-bool qd_system_gather(qd_system *system, qd_equations *equations, qdot_messages *messages) {
-  gathering in = {.system = system, .equations = equations};
+bool qd_system_gather(qd_system *system, qdot_messages *messages) {
+  gathering in = {.system = system};
   name_kinks(&in);
   gather_rows(&in);
   gather_frictions(&in);

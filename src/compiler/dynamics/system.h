@@ -16,15 +16,16 @@ typedef struct {
 
 typedef struct {
   qdot_program *program;
+  const qd_equations *equations;
   const qd_model *model;
   qd_graph *g;
   qd_arena *arena;
   int n, n_rows;
 
   qd_expr lagrangian, energy;
-  bool lacks_shapes;                 // as in qd_equations
   qd_expr *momentum, *residual;      // [n]
-  qd_expr *position, *rate;          // [rows]
+  qd_expr *position, *rate;          // [rows] NaN for a deferred pair
+  qd_expr *radii;                    // of the balls
   qd_friction_terms *frictions;      //
   qd_expr *restitutions;             //
   qd_expr *other_rates;              // of the states and the integrals in use
@@ -38,8 +39,10 @@ typedef struct {
   qd_linear_solution solution;
 } qd_system;
 
-// A copy of the residuals, with the forces of all rows.
-qd_expr *qd_system_residuals(const qd_system *s);
+// Gives the deferred pairs their rows.
+void qd_system_write_out_pairs(qd_system *s);
+// Does that too, and returns a copy of the residuals with the forces of all rows.
+qd_expr *qd_system_residuals(qd_system *s);
 qd_expr *qd_system_copy(const qd_system *system, const qd_expr *from, int count);
 qd_expr *qd_system_variables(const qd_system *system, qd_kind kind, int first, int count);
 // d/dt, with the rates of states and integrals filled in.
@@ -50,7 +53,7 @@ void qd_drop_void_rows(qd_equations *equations);
 void qd_make_slips_tangent(qd_equations *equations);
 
 // system.c: gathers the expressions. False after errors.
-bool qd_system_gather(qd_system *system, qd_equations *equations, qdot_messages *messages);
+bool qd_system_gather(qd_system *system, qdot_messages *messages);
 
 // switches.c: an expression to be rewritten in place, and what it stands in.
 typedef struct {

@@ -4,6 +4,7 @@
 #include "compiler/dynamics/system.h"
 #include "core/base/map.h"
 #include "core/expr/derivative.h"
+#include "language/model/balls.h"
 
 #include <stddef.h>
 
@@ -124,6 +125,34 @@ static void gather_roots(qd_system *s, const qd_interaction *own, qd_expr roots[
   }
 }
 
+// The contact that an interaction is or belongs to, if that is deferred; else NULL.
+static const qd_contact *deferred_contact(const qd_model *model, const qd_interaction *own) {
+  if (own->kind != QD_ROW_CONTACT && !own->is_of_contact) return NULL;
+  const qd_contact *contact =
+      &model->contacts.at[own->is_of_contact ? model->frictions.at[own->index].contact : own->index];
+  return contact->is_deferred ? contact : NULL;
+}
+
+// The kinds of its balls stand for a deferred pair's rows. Their inputs come first, as qd_generic_rows has
+// them.
+static void list_balls(lister *l, const qd_contact *contact, qd_expr roots[N_ROOTS]) {
+  for (int side = 0; side < 2; side++) {
+    const qd_ball *ball = &l->s->model->balls.at[contact->balls[side]];
+    for (int i = 0; i < ball->coords.count; i++) input_for(l, QD_COORD, ball->coords.at[i]);
+    input_for(l, QD_PARAM, constant_for(l, l->s->radii[contact->balls[side]]));
+    l->list.at[0].arg[side] = 1 + (uint32_t)ball->kind;
+  }
+  roots[POSITION] = roots[RATE] = roots[RATE + 1] = roots[RATE + 2] = QD_NONE;
+}
+
+static void put_in_balls(const lister *l, const qd_interaction *own, qd_expr roots[N_ROOTS]) {
+  const qd_contact *contact = deferred_contact(l->s->model, own);
+  if (!contact) return;
+  qd_point_rows rows = qd_generic_rows(l->s->model, contact);
+  roots[POSITION] = own->is_of_contact ? QD_ZERO : rows.gap;
+  for (int r = 0; r < own->size; r++) roots[RATE + r] = own->is_of_contact ? rows.slip.at[r] : rows.gap_rate;
+}
+
 // The list ends with its roots.
 static void list_interaction(lister *l, const qd_interaction *own) {
   qd_expr roots[N_ROOTS] = {0};
@@ -135,6 +164,8 @@ static void list_interaction(lister *l, const qd_interaction *own) {
   l->list.count = 0;
   for (int kind = 0; kind < QD_N_KINDS; kind++) l->sources[kind].count = 0;
   add_entry(l, (entry){.kind = own->kind});
+  const qd_contact *deferred = deferred_contact(l->s->model, own);
+  if (deferred) list_balls(l, deferred, roots);
   for (int i = 0; i < N_ROOTS; i++) roots[i] = roots[i] == QD_NONE ? 0 : list_root(l, roots[i]);
   for (int i = 0; i < N_ROOTS; i++) add_entry(l, (entry){.index = roots[i]});
 }
@@ -210,6 +241,7 @@ static void add_template(lister *l, const qd_interaction *own) {
   qd_graph *g = l->g;
   qd_expr roots[N_ROOTS], bias[3] = {0}, drift[3] = {0};
   rebuild(l, roots);
+  put_in_balls(l, own, roots);
   qd_template template = {0};
   qd_layout layout = {0};
   for (int i = 0; i < QD_COUNT(input_kinds); i++) {

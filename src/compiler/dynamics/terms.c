@@ -112,6 +112,7 @@ static void find_typical_inertia(qd_system *s, const qd_point *point) {
     inertia[j] = inertia[j] > 0 && isfinite(inertia[j]) ? inertia[j] : 0;
     lacks_any |= inertia[j] == 0;
   }
+  if (lacks_any) qd_system_write_out_pairs(s);
   slopes list = lacks_any ? row_slopes(s, point) : (slopes){0};
   for (int j = 0; j < s->n; j++) {
     while (inertia[j] == 0 && spread_inertia(s, list, inertia)) continue;

@@ -9,6 +9,7 @@
 #include "compiler/mechanics/loads.h"
 #include "compiler/mechanics/resolver.h"
 #include "core/expr/derivative.h"
+#include "language/model/balls.h"
 
 static void form_motion(qd_equations *equations) {
   const qd_model *model = equations->model;
@@ -71,11 +72,39 @@ qd_equations *qd_equations_form(qd_model *model, qdot_messages *messages) {
   return form(model, false, messages);
 }
 
+static bool is_made_of_rows(qd_result_kind kind) {
+  return kind == QD_RESULT_FORCE || kind == QD_RESULT_REACTION || kind == QD_RESULT_POWER ||
+         kind == QD_RESULT_HEAT_RATE || kind == QD_RESULT_SUPPLY_RATE;
+}
+
+// Whether anything is worked out from the rows' formulas, but for the ledger, to which a run adds the work of
+// the contacts that are closed.
+static bool reads_rows(qd_model *model) {
+  qd_arena *scratch = qd_arena_child(model->arena);
+  qd_model others = *model;
+  others.integrals.count = 0;
+  qd_places places = qd_model_places(&others, scratch);
+  for (qd_integral *own = model->integrals.at; own != model->integrals.at + model->integrals.count; own++)
+    if (own->kind == QD_INTEGRAL_PLAIN) qd_places_add(&places, scratch, &own->rate, 1);
+  qd_exprs walk = qd_walk(model->graph, scratch, qd_places_read(&places, scratch), places.count,
+                          QD_BIT(QD_RESULT) | QD_HAS_RATE);
+  bool reads = false;
+  for (int i = 0; i < walk.count; i++) {
+    qd_node node = qd_node_of(model->graph, walk.at[i]);
+    reads |= node.op == QD_OP_RATE
+                 ? qd_has(model->graph, node.arg[0], QD_BIT(QD_INTEGRAL))
+                 : node.op == QD_OP_VAR && is_made_of_rows(model->results.at[node.index].kind);
+  }
+  qd_arena_free(scratch);
+  return reads;
+}
+
 // Derivatives of the motion need the whole residual.
 qd_equations *qd_equations_form_for_run(qd_model *model, qdot_messages *messages) {
   bool is_differentiated = model->modal.count > 0;
   for (int i = 0; i < model->results.count; i++)
     is_differentiated |= model->results.at[i].kind == QD_RESULT_PARTIAL;
+  if (model->balls.count > 0 && (is_differentiated || reads_rows(model))) qd_write_out_pairs(model);
   return form(model, !is_differentiated, messages);
 }
 

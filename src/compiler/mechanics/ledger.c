@@ -4,6 +4,7 @@
 #include "compiler/mechanics/speeds.h"
 #include "compiler/mechanics/summands.h"
 #include "core/expr/derivative.h"
+#include "language/model/balls.h"
 
 #define DRIVERS (QD_BIT(QD_TIME) | QD_BIT(QD_STATE) | QD_BIT(QD_INTEGRAL) | QD_HAS_RATE)
 
@@ -86,6 +87,11 @@ qd_expr qd_total_energy(const qd_equations *equations) {
   return qd_add(model->graph, qd_terms_sum(model, QD_TERM_KINETIC), qd_terms_sum(model, QD_TERM_POTENTIAL));
 }
 
+// These act on a point, and work as it moves, whatever moves it. The others work through the coordinates.
+static bool acts_on_a_point(qd_part_kind kind) {
+  return kind == QD_PART_FORCE || kind == QD_PART_TORQUE || kind == QD_PART_DRAG || kind == QD_PART_BUOYANCY;
+}
+
 // One component of a force, or one row.
 typedef struct {
   int part;
@@ -93,6 +99,7 @@ typedef struct {
   qd_expr relative; // it makes the heat -value * relative
   bool is_held;     // its rate is zero whenever it acts
   bool is_undriven; // as in qd_row
+  bool is_on_point;
 } action;
 typedef QD_LIST(action) actions;
 
@@ -103,15 +110,18 @@ static actions list_actions(const qd_model *model, qd_arena *arena) {
     for (int k = 0; k < force->value.size; k++) {
       qd_expr relative = force->relative.size > 0 ? force->relative.at[k] : QD_ZERO;
       QD_PUSH(arena, list,
-              (action){force->part, force->value.at[k], force->rate.at[k], relative, false, false});
+              (action){force->part, force->value.at[k], force->rate.at[k], relative,
+                       .is_on_point = acts_on_a_point(model->parts.at[force->part].kind)});
     }
   }
   for (int i = 0; i < model->rows.count; i++) {
     const qd_row *row = &model->rows.at[i];
+    if (qd_row_is_deferred(model, i)) continue; // only a run has these, and it books their work itself
     bool is_held = row->kind != QD_ROW_FRICTION;
     qd_expr value = qd_var(model->graph, QD_FORCE, i);
     QD_PUSH(arena, list,
-            (action){row->part, value, row->rate, is_held ? QD_ZERO : row->rate, is_held, row->is_undriven});
+            (action){row->part, value, row->rate, is_held ? QD_ZERO : row->rate, is_held, row->is_undriven,
+                     false});
   }
   return list;
 }
@@ -145,11 +155,6 @@ qd_expr *qd_heat_rates(const qd_model *applied) {
   return heat;
 }
 
-// These act on a point, and work as it moves, whatever moves it. The others work through the coordinates.
-static bool acts_on_a_point(qd_part_kind kind) {
-  return kind == QD_PART_FORCE || kind == QD_PART_TORQUE || kind == QD_PART_DRAG || kind == QD_PART_BUOYANCY;
-}
-
 static void add_potential_powers(const qd_model *model, qd_arena *arena, qd_expr *power) {
   qd_graph *g = model->graph;
   int count = model->terms.count;
@@ -174,9 +179,7 @@ qd_expr *qd_powers(const qd_model *applied) {
   const qd_expr *own = own_rates(g, scratch, &list, false);
   for (int i = 0; i < list.count; i++) {
     const action *a = &list.at[i];
-    bool is_row = i >= list.count - applied->rows.count;
-    qd_expr rate = !is_row && acts_on_a_point(applied->parts.at[a->part].kind) ? a->rate : own[i];
-    power[a->part] = qd_add(g, power[a->part], qd_mul(g, a->value, rate));
+    power[a->part] = qd_add(g, power[a->part], qd_mul(g, a->value, a->is_on_point ? a->rate : own[i]));
   }
   add_potential_powers(applied, scratch, power);
   qd_arena_free(scratch);

@@ -1,4 +1,5 @@
 // The order in which a model is built.
+#include "language/model/balls.h"
 #include "language/model/builder.h"
 
 #include <math.h>
@@ -33,7 +34,7 @@ static qd_builder *create_builder(qd_arena *arena, const qdot_model *loaded, qd_
 static bool is_sound(const qd_builder *b) { return b->problems->n_errors == 0; }
 
 typedef struct {
-  bool keeps_units, balances, runs, is_periodic;
+  bool keeps_units, balances, runs, is_periodic, defers_pairs;
   const char *period, *section;
   const int *shaken;
   int n_shaken;
@@ -167,6 +168,7 @@ static qd_model *build(qd_arena *arena, const qdot_model *loaded, const qdot_req
   qd_arena_free(b->arena);
   if (malformed) qd_arena_escape(arena, QDOT_BAD_ARGUMENT);
   if (model) model->solver = loaded->solver;
+  if (model && !wanted.defers_pairs) qd_write_out_pairs(model);
   return model;
 }
 
@@ -185,6 +187,12 @@ qd_model *qd_model_build_at_rest(qd_arena *arena, const qdot_model *loaded, cons
 qd_model *qd_model_build(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                          qdot_messages *messages) {
   return with_inertia(build(arena, loaded, request, (purpose){.runs = true}, messages), messages);
+}
+
+qd_model *qd_model_build_for_run(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
+                                 qdot_messages *messages) {
+  purpose wanted = {.runs = true, .defers_pairs = true};
+  return with_inertia(build(arena, loaded, request, wanted, messages), messages);
 }
 
 qd_model *qd_model_build_periodic(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,

@@ -352,6 +352,7 @@ enum {
   QD_ENTRY_SMOOTH,
   QD_ENTRY_POINT,
   QD_ENTRY_PAIR,
+  QD_ENTRY_BALL,
   QD_ENTRY_GUIDED,
   QD_ENTRY_ASSIGNMENT
 }; // a key starts with one

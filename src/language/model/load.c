@@ -299,7 +299,7 @@ static qdot_status check_timing(void *context) {
   l->loaded->timing = timing_copy(l->arena, l->loaded->timing);
   if (!l->loaded->timing.end && !l->loaded->timing.skip && !l->loaded->timing.rows_at) return QDOT_OK;
   qd_arena *scratch = qd_arena_child(l->arena);
-  bool is_sound = qd_model_build(scratch, l->loaded, &(qdot_request){0}, l->messages);
+  bool is_sound = qd_model_build_for_run(scratch, l->loaded, &(qdot_request){0}, l->messages);
   qd_arena_free(scratch);
   return is_sound ? QDOT_OK : QDOT_BAD_ARGUMENT;
 }

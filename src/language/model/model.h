@@ -195,7 +195,18 @@ typedef struct {
   int sides[2];            // the parts: the one that `normal` points to, and the other
   qd_vector point, normal; //
   qd_vector tangents[3];   // along which its friction's rows push the first side
+  bool is_deferred;        // those and its rows are not written out yet; see balls.h
+  int balls[2];            // its sides then
 } qd_contact;
+
+typedef struct {
+  const struct qd_solid *solid;
+  int part;
+  qd_ints coords; // its centre's, and then those by which it turns
+  qd_expr radius;
+  qd_vector omega; // with the coordinates numbered by their places in that list
+  int kind;        // the first ball with the same `omega`
+} qd_ball;
 
 // A straight span of a cord.
 typedef struct {
@@ -321,6 +332,7 @@ typedef struct {
 
   QD_LIST(qd_part) parts;
   QD_LIST(qd_body) bodies;
+  QD_LIST(qd_ball) balls;
   qd_span without_inertia; // a body that turns and has none
   qd_vector gravity;
 
@@ -354,7 +366,10 @@ typedef struct {
 // request that cannot be read at all escapes with QDOT_BAD_ARGUMENT.
 qd_model *qd_model_build(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                          qdot_messages *messages);
-// The same for a study of rest, in which a body needs no inertia.
+// The same with the pairs of balls left deferred, for qd_equations_form_for_run.
+qd_model *qd_model_build_for_run(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
+                                 qdot_messages *messages);
+// The same as the first for a study of rest, in which a body needs no inertia.
 qd_model *qd_model_build_at_rest(qd_arena *arena, const qdot_model *loaded, const qdot_request *request,
                                  qdot_messages *messages);
 

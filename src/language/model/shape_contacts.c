@@ -22,10 +22,11 @@ static const qd_key keys[] = {
 };
 
 typedef struct {
-  qd_item *awaited; // the next item whose first stage the contact for all pairs needs
-  int end;          // of its contacts, which begin at the item's `index`
-  bool is_rough;
-  qd_touches touches, held; // of the pair at hand: the points that can part, and those that slide and cannot
+  qd_item *awaited;          // the next item whose first stage the contact for all pairs needs
+  int end;                   // of its contacts, which begin at the item's `index`
+  bool is_rough, has_warned; // of an overlap
+  qd_expr unknown;           // NaN
+  qd_touches touches, held;  // of the pair at hand: the points that can part, and those that slide and cannot
   const qd_guided *guided;
   QD_LIST(const qd_solid *) sides; // two for each of its contacts
 } points;
@@ -35,47 +36,59 @@ static bool is_for_all_pairs(const qd_item *item) { return !qd_given(item, ON) &
 
 // ---- Lowering a point ----
 
-// A reaction needs only the first order of a row in the shifts, which lies along the row's direction.
-static qd_expr with_shifts(qd_graph *g, qd_expr row, qd_vector direction, qd_vector one, qd_vector other) {
-  for (int k = 0; k < direction.size; k++) {
-    qd_expr shift = qd_sub(g, one.size > 0 ? one.at[k] : QD_ZERO, other.size > 0 ? other.at[k] : QD_ZERO);
-    row = qd_add(g, row, qd_mul(g, direction.at[k], shift));
-  }
-  return row;
-}
-
-static void add_point(qd_builder *b, qd_item *item, const qd_touch *touch) {
+// Its rows are NaN so far. `pair` is as in qd_row.
+static qd_contact *add_point(qd_builder *b, qd_item *item, const qd_solid *const sides[2], int slip_size,
+                             int pair) {
   qd_model *model = b->model;
-  qd_vector one = touch->sides[0]->shift_rate, other = touch->sides[1]->shift_rate;
-  for (int side = 0; side < 2; side++) QD_PUSH(b->arena, points_of(item)->sides, touch->sides[side]);
-  qd_contact contact = {item->part,   model->rows.count,
-                        -1,           QD_ZERO,
-                        item->index,  {touch->sides[0]->item->part, touch->sides[1]->item->part},
-                        touch->point, .normal = touch->normal};
-  qd_value rate = qd_number(with_shifts(b->graph, qd_gap_rate(b->graph, touch), touch->normal, one, other),
-                            qd_metres_per_second);
-  qd_expr load = qd_add_row(b, item, QD_ROW_CONTACT, touch->gap, &rate);
-  if (points_of(item)->is_rough) {
-    qd_value slip = qd_quantity(qd_slip_at(b->graph, touch, contact.tangents), qd_metres_per_second);
-    for (int k = 0; k < slip.size; k++)
-      slip.at[k] = with_shifts(b->graph, slip.at[k], contact.tangents[k], one, other);
+  points *own = points_of(item);
+  qd_vector unknown = {slip_size, {own->unknown, own->unknown, own->unknown}};
+  qd_contact contact = {item->part, model->rows.count, -1,
+                        QD_ZERO,    item->index,       .sides = {sides[0]->item->part, sides[1]->item->part}};
+  for (int side = 0; side < 2; side++) QD_PUSH(b->arena, own->sides, sides[side]);
+  qd_value rate = qd_number(own->unknown, qd_metres_per_second),
+           slip = qd_quantity(unknown, qd_metres_per_second);
+  qd_expr load = qd_add_row(b, item, QD_ROW_CONTACT, own->unknown, &rate);
+  if (own->is_rough) {
     contact.friction = qd_add_friction(b, item, &slip);
     model->frictions.at[contact.friction].load = load;
     model->frictions.at[contact.friction].contact = model->contacts.count;
   }
+  for (int row = contact.row; row < model->rows.count; row++) {
+    model->rows.at[row].pair = pair;
+    model->rows.at[row].is_undriven = sides[0]->body && sides[1]->body;
+  }
   QD_PUSH(model->arena, model->contacts, contact);
+  return &model->contacts.at[model->contacts.count - 1];
 }
 
 static void add_points(qd_builder *b, qd_item *item) {
   const qd_touches *touches = &points_of(item)->touches;
-  int pair = b->model->contacts.count + 1, row = b->model->rows.count;
-  for (int i = 0; i < touches->count; i++) add_point(b, item, &touches->at[i]);
-  for (; row < b->model->rows.count; row++) {
-    qd_row *own = &b->model->rows.at[row];
-    const qd_solid *const *sides = touches->at->sides;
-    own->pair = pair;
-    own->is_undriven = sides[0]->body && sides[1]->body && !qd_has(b->graph, own->rate, ~undriven);
+  int pair = b->model->contacts.count + 1, first = b->model->rows.count;
+  for (const qd_touch *touch = touches->at; touch != touches->at + touches->count; touch++)
+    qd_write_point(b->model, add_point(b, item, touch->sides, qd_slip_size(b->graph, touch->normal), pair),
+                   touch);
+  for (int row = first; row < b->model->rows.count; row++)
+    b->model->rows.at[row].is_undriven &= !qd_has(b->graph, b->model->rows.at[row].rate, ~undriven);
+}
+
+// A solid, and its place among the model's balls or -1.
+typedef struct {
+  const qd_solid *solid;
+  int ball;
+} candidate;
+
+static void defer_point(qd_builder *b, qd_item *item, candidate one, candidate other) {
+  if (one.solid->kind > other.solid->kind) {
+    defer_point(b, item, other, one);
+    return;
   }
+  const qd_solid *sides[] = {one.solid, other.solid};
+  qd_contact *contact =
+      add_point(b, item, sides, qd_slip_size(b->graph, one.solid->centre), b->model->contacts.count + 1);
+  contact->normal.size = one.solid->centre.size;
+  contact->is_deferred = true;
+  contact->balls[0] = one.ball;
+  contact->balls[1] = other.ball;
 }
 
 // ---- A pair ----
@@ -279,32 +292,49 @@ static const qd_solid *set_shifts_apart(qd_builder *b, const qd_solid *whole) {
   return solid;
 }
 
+// False after an error.
+static bool add_other_pair(qd_builder *b, qd_item *item, candidate first, candidate second) {
+  const qd_solid *one = first.solid, *other = second.solid;
+  points *own = points_of(item);
+  bool are_balls = first.ball >= 0 && second.ball >= 0 && one->centre.size == other->centre.size;
+  if (are_balls && !start_near(one, other)) {
+    qd_count_effort(b, POINT_EFFORT, item->statement->span);
+    defer_point(b, item, first, second);
+    return true;
+  }
+  if (!list_pair(b, item, one, other)) return false;
+  start_of_pair start = examine(b, one, other, own);
+  if (own->held.count > 0 && own->is_rough && !start.overlaps) warn_of_held(b, item, one, other);
+  if ((start.overlaps || start.crosses) && !own->has_warned && !may_be_linked(b, one, other)) {
+    warn_of_overlap(b, item, one, other);
+    own->has_warned = true;
+  }
+  if (start.overlaps || start.crosses || (start.is_joined && one->body && other->body)) return true;
+  if (are_balls)
+    defer_point(b, item, first, second);
+  else
+    add_points(b, item);
+  return true;
+}
+
 static bool add_other_pairs(qd_builder *b, qd_item *item) {
   qd_claim_only(b, &b->all_pairs, item);
-  QD_LIST(const qd_solid *) solids = {0};
+  QD_LIST(candidate) candidates = {0};
+  bool *is_taken = QD_NEW(b->arena, bool, b->model->coords.count), has_pairs = false;
   for (qd_item *each = b->items; each; each = each->next) {
     const qd_solid *solid = each->stages_sound > 0 ? qd_solid_of(b, each) : NULL;
-    if (solid) QD_PUSH(b->arena, solids, set_shifts_apart(b, solid));
+    if (solid) solid = set_shifts_apart(b, solid);
+    if (solid) QD_PUSH(b->arena, candidates, (candidate){solid, qd_add_ball(b, solid, is_taken)});
   }
-  points *own = points_of(item);
-  bool has_pairs = false, has_warned = false;
-  for (int i = 0; i < solids.count; i++)
+  for (int i = 0; i < candidates.count; i++)
     for (int k = 0; k < i; k++) {
-      const qd_solid *one = solids.at[k], *other = solids.at[i];
+      const qd_solid *one = candidates.at[k].solid, *other = candidates.at[i].solid;
       qd_count_effort(b, 1, item->statement->span);
       if (never_touch(one, other)) continue;
       has_pairs = true;
       if (is_named(b, one, other, false) || (qd_is_fixed(b->graph, one) && qd_is_fixed(b->graph, other)))
         continue;
-      if (!list_pair(b, item, one, other)) return false;
-      start_of_pair start = examine(b, one, other, own);
-      if (own->held.count > 0 && own->is_rough && !start.overlaps) warn_of_held(b, item, one, other);
-      if ((start.overlaps || start.crosses) && !has_warned && !may_be_linked(b, one, other)) {
-        warn_of_overlap(b, item, one, other);
-        has_warned = true;
-      }
-      if (start.overlaps || start.crosses || (start.is_joined && one->body && other->body)) continue;
-      add_points(b, item);
+      if (!add_other_pair(b, item, candidates.at[k], candidates.at[i])) return false;
     }
   if (!has_pairs && b->problems->n_errors == 0 &&
       qd_complain(b->problems, item->statement->span, "this contact needs `gap`, or shapes that can touch"))
@@ -334,6 +364,7 @@ static bool define_points(qd_builder *b, qd_item *item) {
   if (qd_given(item, MU_S) && !qd_needs(b, item, MU, "with `mu_s`")) return false;
   points *own = points_of(item);
   own->is_rough = qd_scalar_or(item, MU, QD_ZERO) != QD_ZERO || qd_scalar_or(item, MU_S, QD_ZERO) != QD_ZERO;
+  own->unknown = qd_real(b->graph, NAN);
   int first = b->model->frictions.count;
   item->index = b->model->contacts.count;
   bool sound = is_for_all_pairs(item) ? add_other_pairs(b, item) : add_named_pair(b, item);
@@ -392,13 +423,14 @@ static qd_value gap(qd_builder *b, qd_item *item, qd_span span) {
   if (points_of(item)->guided) return qd_number(QD_ZERO, qd_metres);
   qd_exprs gaps = {0};
   qd_touches touches = {0};
+  if (is_for_all_pairs(item)) qd_write_out_pairs(b->model);
   if (is_for_all_pairs(item))
     for (int i = item->index; i < points_of(item)->end; i++) {
       const qd_contact *contact = &b->model->contacts.at[i];
       const qd_solid **sides = points_of(item)->sides.at + 2 * (i - item->index);
       QD_PUSH(b->arena, gaps,
-              with_shifts(b->graph, b->model->rows.at[contact->row].position, contact->normal,
-                          sides[0]->shift, sides[1]->shift));
+              qd_with_shifts(b->graph, b->model->rows.at[contact->row].position, contact->normal,
+                             sides[0]->shift, sides[1]->shift));
     }
   else
     qd_list_touches(b, side_of(b, item, ON), side_of(b, item, AGAINST), true, &touches);

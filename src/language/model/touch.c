@@ -24,15 +24,17 @@ typedef struct {
   qd_expr radius;
 } tip;
 
-static void add(const lister *l, tip t, const qd_solid *other, qd_expr distance, qd_vector normal,
-                qd_expr radius) {
-  qd_graph *g = l->g;
-  QD_PUSH(l->b->arena, *l->touches,
-          (qd_touch){{t.of, other},
-                     qd_sub(g, distance, t.radius),
-                     qd_difference(g, t.at, qd_scaled(g, t.radius, normal)),
-                     normal,
-                     {t.of->kind <= QD_SOLID_ROUND ? t.radius : QD_NONE, radius}});
+static qd_touch touch_of(qd_graph *g, tip t, const qd_solid *other, qd_expr distance, qd_vector normal,
+                         qd_expr radius) {
+  return (qd_touch){{t.of, other},
+                    qd_sub(g, distance, t.radius),
+                    qd_difference(g, t.at, qd_scaled(g, t.radius, normal)),
+                    normal,
+                    {t.of->kind <= QD_SOLID_ROUND ? t.radius : QD_NONE, radius}};
+}
+
+static void add(const lister *l, tip t, const qd_solid *other, qd_expr distance, qd_vector normal) {
+  QD_PUSH(l->b->arena, *l->touches, touch_of(l->g, t, other, distance, normal, QD_NONE));
 }
 
 // ---- Solids ----
@@ -108,7 +110,7 @@ static bool starts_above(const lister *l, qd_expr height, qd_vector normal, doub
 
 static void against_surface(const lister *l, tip t, const qd_solid *surface, qd_expr lift) {
   qd_expr height = qd_inner(l->g, surface->normal, qd_difference(l->g, t.at, surface->centre));
-  add(l, t, surface, qd_add(l->g, height, lift), surface->normal, QD_NONE);
+  add(l, t, surface, qd_add(l->g, height, lift), surface->normal);
 }
 
 // A rim's lowest point is r s below its centre, where s is the sine of the tilt; but it has none when it lies
@@ -142,12 +144,15 @@ static bool starts_within_ring(const lister *l, const qd_solid *solid, const qd_
   return starts_above(l, qd_sub(l->g, ring->radius, qd_length(l->g, inwards)), inwards, ring->size);
 }
 
-static void against_round(const lister *l, tip t, const qd_solid *round, bool is_within) {
-  qd_graph *g = l->g;
+static qd_touch against_round(qd_graph *g, tip t, const qd_solid *round, bool is_within) {
   qd_vector span = is_within ? qd_difference(g, round->centre, t.at) : qd_difference(g, t.at, round->centre);
   qd_expr distance = qd_sub(g, qd_length(g, span), round->radius);
-  add(l, t, round, is_within ? qd_neg(g, distance) : distance, qd_direction(g, span),
-      is_within ? qd_neg(g, round->radius) : round->radius);
+  return touch_of(g, t, round, is_within ? qd_neg(g, distance) : distance, qd_direction(g, span),
+                  is_within ? qd_neg(g, round->radius) : round->radius);
+}
+
+qd_touch qd_touch_of_rounds(qd_graph *g, const qd_solid *one, const qd_solid *other) {
+  return against_round(g, tip_of(g, one, 0), other, false);
 }
 
 // ---- Against what has corners, in its own axes ----
@@ -227,7 +232,7 @@ static void against_corners(const lister *l, tip t, const qd_solid *solid) {
   qd_vector point = seen_from(g, solid, t.at), span = {0};
   if (t.radius != QD_ZERO || l->exact) span = qd_difference(g, point, nearest_point(g, solid, point));
   if (t.radius != QD_ZERO) {
-    add(l, t, solid, qd_length(g, span), qd_to_fixed_axes(g, solid->body, qd_direction(g, span)), QD_NONE);
+    add(l, t, solid, qd_length(g, span), qd_to_fixed_axes(g, solid->body, qd_direction(g, span)));
     return;
   }
   qd_vector inwards = qd_difference(g, seen_from(g, solid, middle_of(g, t.of)), point);
@@ -235,7 +240,7 @@ static void against_corners(const lister *l, tip t, const qd_solid *solid) {
                          thick_face(l, t.of, solid));
   qd_expr height = height_over(g, &f, point);
   if (l->exact) height = qd_select(g, qd_binary(g, QD_OP_LESS, QD_ZERO, height), qd_length(g, span), height);
-  add(l, t, solid, height, qd_to_fixed_axes(g, solid->body, f.normal), QD_NONE);
+  add(l, t, solid, height, qd_to_fixed_axes(g, solid->body, f.normal));
 }
 
 // ---- Pairs ----
@@ -246,7 +251,7 @@ static void list_tips(const lister *l, const qd_solid *one, const qd_solid *othe
     if (other->kind == QD_SOLID_SURFACE)
       against_surface(l, t, other, QD_ZERO);
     else if (other->kind == QD_SOLID_ROUND)
-      against_round(l, t, other, is_within);
+      QD_PUSH(l->b->arena, *l->touches, against_round(l->g, t, other, is_within));
     else
       against_corners(l, t, other);
   }

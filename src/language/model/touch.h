@@ -1,6 +1,7 @@
 // Where two shapes can touch: the points, each with its gap and its normal.
 #pragma once
 
+#include "language/model/balls.h"
 #include "language/model/builder.h"
 
 // In a pair, the one that comes first here is measured against the other.
@@ -13,7 +14,7 @@ typedef enum {
 } qd_solid_kind;
 
 // A particle, a body with a shape, or a surface.
-typedef struct {
+typedef struct qd_solid {
   const qd_item *item;
   qd_solid_kind kind;
   qd_vector centre, velocity, omega;
@@ -39,6 +40,8 @@ const qd_solid *qd_solid_of(qd_builder *b, qd_item *item);
 // distance, unless it is to be `exact`.
 bool qd_list_touches(qd_builder *b, const qd_solid *one, const qd_solid *other, bool exact,
                      qd_touches *touches);
+// The one point of two that are round, and outside each other.
+qd_touch qd_touch_of_rounds(qd_graph *g, const qd_solid *one, const qd_solid *other);
 // Whether no coordinate moves it.
 bool qd_is_fixed(const qd_graph *g, const qd_solid *solid);
 // Whether two bodies start so far within each other that their gaps do not show it.
@@ -46,10 +49,21 @@ bool qd_start_crossed(qd_builder *b, const qd_solid *one, const qd_solid *other,
 
 // ---- touch_slip.c ----
 
-qd_expr qd_gap_rate(qd_graph *g, const qd_touch *touch);
 // Of the first side on the second, along the tangents that it fills in.
 qd_vector qd_slip_at(qd_graph *g, const qd_touch *touch, qd_vector *tangents);
 bool qd_can_slip(qd_builder *b, const qd_touch *touch, double tolerance); // as a hinge cannot
+qd_point_rows qd_rows_at(qd_graph *g, const qd_touch *touch, bool is_rough, qd_vector *tangents);
+// How many rows that slip has.
+int qd_slip_size(const qd_graph *g, qd_vector normal);
+// Fills in a contact whose rows are in the model.
+void qd_write_point(qd_model *model, qd_contact *contact, const qd_touch *touch);
+// A reaction needs only the first order of a row in the shifts, which lies along the row's direction.
+qd_expr qd_with_shifts(qd_graph *g, qd_expr row, qd_vector direction, qd_vector one, qd_vector other);
+
+// ---- balls.c ----
+
+// Its place among the model's balls, or -1 if it is none. `is_taken` marks the coordinates of those before.
+int qd_add_ball(qd_builder *b, const qd_solid *solid, bool *is_taken);
 
 // ---- guided.c ----
 

@@ -1,10 +1,10 @@
-// The rate of the gap, and the slip, at a point where two shapes touch.
+// The rows of a point where two shapes touch: the rate of the gap, and the slip.
 #include "language/model/touch.h"
 
 #include <math.h>
 
 // Between two centres it is n . (v0 - v1), which is much shorter than the derivative of their distance.
-qd_expr qd_gap_rate(qd_graph *g, const qd_touch *touch) {
+static qd_expr gap_rate(qd_graph *g, const qd_touch *touch) {
   for (int side = 0; side < 2; side++)
     if (touch->radii[side] == QD_NONE || qd_has(g, touch->radii[side], QD_VARYING))
       return qd_time_derivative(g, touch->gap);
@@ -41,10 +41,15 @@ static qd_vector slip_in_plane(qd_graph *g, const qd_touch *touch, qd_vector *ta
 
 // No two tangents follow a normal all round a sphere, so one that turns has three: the axes, less their
 // normal parts.
+int qd_slip_size(const qd_graph *g, qd_vector normal) {
+  bool turns = false;
+  for (int k = 0; k < normal.size; k++) turns |= qd_has(g, normal.at[k], QD_VARYING);
+  return normal.size == 2 ? 1 : 2 + turns;
+}
+
 static qd_vector slip_in_space(qd_graph *g, const qd_touch *touch, qd_vector *tangents) {
-  qd_vector n = touch->normal, slip = {.size = 2};
+  qd_vector n = touch->normal, slip = {.size = qd_slip_size(g, n)};
   for (int k = 0; k < 3; k++) {
-    if (qd_has(g, n.at[k], QD_VARYING)) slip.size = 3;
     tangents[k] = qd_scaled(g, qd_neg(g, n.at[k]), n);
     tangents[k].at[k] = qd_add(g, QD_ONE, tangents[k].at[k]);
   }
@@ -75,4 +80,32 @@ bool qd_can_slip(qd_builder *b, const qd_touch *touch, double tolerance) {
     }
   }
   return false;
+}
+
+qd_point_rows qd_rows_at(qd_graph *g, const qd_touch *touch, bool is_rough, qd_vector *tangents) {
+  qd_point_rows rows = {touch->gap, .gap_rate = gap_rate(g, touch)};
+  if (is_rough) rows.slip = qd_slip_at(g, touch, tangents);
+  return rows;
+}
+
+qd_expr qd_with_shifts(qd_graph *g, qd_expr row, qd_vector direction, qd_vector one, qd_vector other) {
+  for (int k = 0; k < direction.size; k++) {
+    qd_expr shift = qd_sub(g, one.size > 0 ? one.at[k] : QD_ZERO, other.size > 0 ? other.at[k] : QD_ZERO);
+    row = qd_add(g, row, qd_mul(g, direction.at[k], shift));
+  }
+  return row;
+}
+
+void qd_write_point(qd_model *model, qd_contact *contact, const qd_touch *touch) {
+  qd_graph *g = model->graph;
+  qd_vector one = touch->sides[0]->shift_rate, other = touch->sides[1]->shift_rate;
+  qd_point_rows own = qd_rows_at(g, touch, contact->friction >= 0, contact->tangents);
+  qd_row *rows = &model->rows.at[contact->row];
+  rows[0].position = own.gap;
+  rows[0].rate = qd_with_shifts(g, own.gap_rate, touch->normal, one, other);
+  for (int k = 0; k < own.slip.size; k++)
+    rows[1 + k].rate = qd_with_shifts(g, own.slip.at[k], contact->tangents[k], one, other);
+  contact->point = touch->point;
+  contact->normal = touch->normal;
+  contact->is_deferred = false;
 }

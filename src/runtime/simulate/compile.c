@@ -20,7 +20,7 @@ typedef struct {
 
 static qdot_status create(void *context) {
   creation *c = context;
-  qd_model *model = qd_model_build(c->arena, c->model, c->request, c->messages);
+  qd_model *model = qd_model_build_for_run(c->arena, c->model, c->request, c->messages);
   qd_equations *equations = model ? qd_equations_form_for_run(model, c->messages) : NULL;
   if (equations) c->program = qd_program_compile(equations, c->request && c->request->interpret, c->messages);
   if (!c->program) return QDOT_BAD_MODEL;

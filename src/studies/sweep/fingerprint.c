@@ -6,7 +6,7 @@
 
 static uint64_t hash_tables(uint64_t hash, const qdot_sweep *sweep) {
   qd_arena *scratch = qd_arena_child(sweep->arena);
-  const qd_model *model = qd_model_build(scratch, sweep->model, NULL, NULL);
+  const qd_model *model = qd_model_build_for_run(scratch, sweep->model, NULL, NULL);
   for (int i = 0; model && i < model->graph->tables.count; i++) {
     const qd_table *table = model->graph->tables.at[i];
     hash = qd_hash_bytes(hash, table->knots, (size_t)(table->n_pieces + 1) * sizeof *table->knots);
