@@ -118,10 +118,11 @@ static interval cosine(interval a) {
 static interval power(interval base, interval exponent) {
   double p = exponent.low;
   if (p != exponent.high) return image(exp, product(exponent, image(log, clipped(base, 0, INFINITY))));
+  if (p == 0.5) return image(sqrt, clipped(base, 0, INFINITY));
   if (fabs(fmod(p, 2)) == 1)
     return p < 0 && base.low <= 0 && base.high >= 0 ? everything : hull(pow(base.low, p), pow(base.high, p));
   base = p == floor(p) ? size_of(base) : clipped(base, 0, INFINITY);
-  return p == 0.5 ? image(sqrt, base) : hull(pow(base.low, p), pow(base.high, p));
+  return hull(pow(base.low, p), pow(base.high, p));
 }
 
 static interval angle(interval y, interval x) {
