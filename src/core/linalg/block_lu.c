@@ -23,6 +23,7 @@ qd_block_lu qd_block_lu_create(qd_arena *arena, int max_order) {
                        .inverse = QD_NEW(arena, qd_pack, n),
                        .neighbours = QD_NEW(arena, uint64_t, n * words),
                        .scratch = QD_NEW(arena, uint64_t, words),
+                       .listed_words = QD_NEW(arena, int, words),
                        .degree = QD_NEW(arena, int, n),
                        .leader = QD_NEW(arena, int, n),
                        .size = QD_NEW(arena, int, n)};
@@ -34,25 +35,63 @@ void qd_block_lu_begin(qd_block_lu *lu, int n) {
   lu->n = n;
   lu->words = (n + 63) / 64;
   memset(lu->neighbours, 0, (size_t)n * (size_t)lu->words * sizeof(uint64_t));
-  for (int i = 0; i < n; i++) qd_block_lu_couple(lu, i, i);
+  for (int i = 0; i < n; i++) lu->neighbours[i * lu->words + i / 64] = (uint64_t)1 << i % 64;
 }
 
 QD_INLINE uint64_t *neighbours_of(const qd_block_lu *lu, int u) { return lu->neighbours + u * lu->words; }
 
-QD_INLINE int count_union(int words, const uint64_t *a, const uint64_t *b) {
+// Neighbours in a list mostly share a word.
+QD_INLINE void add_neighbours(qd_block_lu *lu, const int *position, qd_sparse rows, qd_sparse columns) {
+  for (int j = 0; j < columns.count;) {
+    int word = position[columns.index[j]] / 64;
+    uint64_t bits = 0;
+    for (; j < columns.count && position[columns.index[j]] / 64 == word; j++)
+      bits |= (uint64_t)1 << position[columns.index[j]] % 64;
+    for (int i = 0; i < rows.count; i++) neighbours_of(lu, position[rows.index[i]])[word] |= bits;
+  }
+}
+
+void qd_block_lu_couple(qd_block_lu *lu, const int *position, qd_sparse a, qd_sparse b) {
+  add_neighbours(lu, position, a, b);
+  if (a.index != b.index) add_neighbours(lu, position, b, a);
+}
+
+// A block's members and all their neighbours. Few of its words are not zero, so those are listed.
+typedef struct {
+  uint64_t *set;
+  int size, n_words, *words;
+} clique;
+
+#define QD_EACH_IN_CLIQUE(u, c)                       \
+  for (int nth = 0, u = 0; nth < (c)->n_words; nth++) \
+    for (uint64_t bits = (c)->set[(c)->words[nth]];   \
+         bits && (u = 64 * (c)->words[nth] + __builtin_ctzll(bits), true); bits &= bits - 1)
+
+QD_INLINE void join_clique(const qd_block_lu *lu, clique *c, const uint64_t *own) {
+  c->size = c->n_words = 0;
+  for (int w = 0; w < lu->words; w++) {
+    uint64_t word = c->set[w] |= own[w];
+    c->size += __builtin_popcountll(word);
+    c->words[c->n_words] = w;
+    c->n_words += word != 0;
+  }
+}
+
+QD_INLINE int count_shared(const clique *c, const uint64_t *own) {
   int count = 0;
-  for (int w = 0; w < words; w++) count += __builtin_popcountll(a[w] | b[w]);
+  for (const int *w = c->words; w < c->words + c->n_words; w++)
+    count += __builtin_popcountll(c->set[*w] & own[*w]);
   return count;
 }
 
 // The neighbour that adds least to the clique, if it adds no more than itself would, as along a chain; or -1.
-QD_INLINE int find_companion(const qd_block_lu *lu, const uint64_t *clique) {
-  int size = count_union(lu->words, clique, clique), found = -1;
-  QD_EACH_MEMBER(u, clique, lu->words) {
-    if (lu->degree[u] > size + 1) continue;
-    int joined = count_union(lu->words, clique, neighbours_of(lu, u));
-    if (joined == size) return u;
-    if (joined == size + 1 && found < 0) found = u;
+QD_INLINE int find_companion(const qd_block_lu *lu, const clique *c) {
+  int found = -1;
+  QD_EACH_IN_CLIQUE(u, c) {
+    if (lu->degree[u] > c->size + 1) continue;
+    int added = lu->degree[u] - count_shared(c, neighbours_of(lu, u));
+    if (added == 0) return u;
+    if (added == 1 && found < 0) found = u;
   }
   return found;
 }
@@ -60,21 +99,23 @@ QD_INLINE int find_companion(const qd_block_lu *lu, const uint64_t *clique) {
 // Makes a block of an unknown and its companions. Their other neighbours become a clique, which is left as
 // the leader's set.
 QD_INLINE int eliminate_block(qd_block_lu *lu, int leader) {
-  int block = lu->n_blocks++, words = lu->words, size = 0;
-  uint64_t *clique = neighbours_of(lu, leader), *members = lu->scratch;
-  memset(members, 0, (size_t)words * sizeof *members);
-  for (int u = leader; u >= 0; u = size < QD_WIDTH ? find_companion(lu, clique) : -1) {
+  int block = lu->n_blocks++, size = 0;
+  clique c = {neighbours_of(lu, leader), .words = lu->listed_words};
+  uint64_t *members = lu->scratch;
+  memset(members, 0, (size_t)lu->words * sizeof *members);
+  for (int u = leader; u >= 0; u = size < QD_WIDTH ? find_companion(lu, &c) : -1) {
     lu->slot[u] = QD_WIDTH * block + size++;
     lu->degree[u] = QD_ELIMINATED;
     members[u / 64] |= (uint64_t)1 << u % 64;
-    for (int w = 0; w < words; w++) clique[w] |= neighbours_of(lu, u)[w];
+    join_clique(lu, &c, neighbours_of(lu, u));
   }
-  for (int w = 0; w < words; w++) clique[w] &= ~members[w];
-  QD_EACH_MEMBER(u, clique, words) {
+  QD_EACH_IN_CLIQUE(u, &c) {
     uint64_t *own = neighbours_of(lu, u);
-    for (int w = 0; w < words; w++) own[w] = (own[w] | clique[w]) & ~members[w];
-    lu->degree[u] = count_union(words, own, own);
+    if (lu->degree[u] == QD_ELIMINATED) continue;
+    lu->degree[u] += c.size - size - count_shared(&c, own);
+    for (const int *w = c.words; w < c.words + c.n_words; w++) own[*w] = (own[*w] | c.set[*w]) & ~members[*w];
   }
+  for (int w = 0; w < lu->words; w++) c.set[w] &= ~members[w];
   lu->leader[block] = leader;
   return lu->size[block] = size;
 }
@@ -99,8 +140,11 @@ QD_INLINE bool list_pairs(qd_block_lu *lu) {
 }
 
 QD_VECTORIZED bool qd_block_lu_order(qd_block_lu *lu) {
-  for (int u = 0; u < lu->n; u++)
-    lu->degree[u] = count_union(lu->words, neighbours_of(lu, u), neighbours_of(lu, u));
+  for (int u = 0; u < lu->n; u++) {
+    int degree = 0;
+    for (int w = 0; w < lu->words; w++) degree += __builtin_popcountll(neighbours_of(lu, u)[w]);
+    lu->degree[u] = degree;
+  }
   lu->n_blocks = 0;
   for (int left = lu->n; left > 0;) {
     int least = QD_ELIMINATED;
@@ -127,7 +171,9 @@ QD_INLINE qd_tile_pair *pair_of(const qd_block_lu *lu, int earlier, int later) {
 }
 
 QD_INLINE void add_outer(qd_tile *tile, const qd_pack *weights, const qd_pack *line) {
-  for (int r = 0; r < QD_WIDTH; r++) tile->line[r] += (*weights)[r] * *line;
+  qd_pack w = *weights, x = *line;
+#pragma GCC unroll 4
+  for (int r = 0; r < QD_WIDTH; r++) tile->line[r] += w[r] * x;
 }
 
 QD_INLINE void add_to_tile(qd_block_lu *lu, int i, const qd_pack *column, int j, const qd_pack *row) {
@@ -185,28 +231,40 @@ QD_INLINE void divide_pair(const qd_pack *d, const qd_pack *inverse, qd_tile_pai
   l[3] = (l[3] - d[0][3] * l[0] - d[1][3] * l[1] - d[2][3] * l[2]) * (*inverse)[3];
 }
 
-QD_INLINE void subtract_product(qd_tile *restrict tile, const qd_tile *weights, const qd_tile *lines) {
+// The last line of both factors is zero unless their block is full.
+QD_INLINE void subtract_product(qd_tile *restrict tile, const qd_tile *weights, const qd_tile *lines,
+                                bool is_full) {
   const qd_pack *w = weights->line, *x = lines->line;
 #pragma GCC unroll 4
-  for (int r = 0; r < QD_WIDTH; r++)
-    tile->line[r] = tile->line[r] - w[0][r] * x[0] - w[1][r] * x[1] - w[2][r] * x[2] - w[3][r] * x[3];
+  for (int r = 0; r < QD_WIDTH; r++) {
+    qd_pack line = tile->line[r] - w[0][r] * x[0] - w[1][r] * x[1] - w[2][r] * x[2];
+    if (is_full) line -= w[3][r] * x[3];
+    tile->line[r] = line;
+  }
+}
+
+QD_INLINE void update_later_blocks(qd_block_lu *lu, int k, bool is_full) {
+  qd_tile_pair *pairs = lu->pairs;
+  const int *later = lu->later;
+  for (int a = lu->start[k], end = lu->start[k + 1]; a < end; a++) {
+    subtract_product(&lu->diagonal[later[a]], &pairs[a].lower, &pairs[a].upper, is_full);
+    for (int b = a + 1, at = lu->start[later[a]]; b < end; b++, at++) {
+      while (later[at] != later[b]) at++;
+      subtract_product(&pairs[at].upper, &pairs[a].lower, &pairs[b].upper, is_full);
+      subtract_product(&pairs[at].lower, &pairs[a].upper, &pairs[b].lower, is_full);
+    }
+  }
 }
 
 QD_VECTORIZED bool qd_block_lu_factor(qd_block_lu *lu) {
-  qd_tile_pair *pairs = lu->pairs;
-  const int *later = lu->later;
   for (int k = 0; k < lu->n_blocks; k++) {
-    int begin = lu->start[k], end = lu->start[k + 1];
     if (!factor_diagonal(lu->diagonal[k].line, &lu->inverse[k])) return false;
-    for (int a = begin; a < end; a++) divide_pair(lu->diagonal[k].line, &lu->inverse[k], &pairs[a]);
-    for (int a = begin; a < end; a++) {
-      subtract_product(&lu->diagonal[later[a]], &pairs[a].lower, &pairs[a].upper);
-      for (int b = a + 1, at = lu->start[later[a]]; b < end; b++, at++) {
-        while (later[at] != later[b]) at++;
-        subtract_product(&pairs[at].upper, &pairs[a].lower, &pairs[b].upper);
-        subtract_product(&pairs[at].lower, &pairs[a].upper, &pairs[b].lower);
-      }
-    }
+    for (int a = lu->start[k]; a < lu->start[k + 1]; a++)
+      divide_pair(lu->diagonal[k].line, &lu->inverse[k], &lu->pairs[a]);
+    if (lu->size[k] == QD_WIDTH)
+      update_later_blocks(lu, k, true);
+    else
+      update_later_blocks(lu, k, false);
   }
   return true;
 }
@@ -235,10 +293,11 @@ QD_VECTORIZED void qd_block_lu_solve(const qd_block_lu *lu, qd_pack *x) {
       s2 += u[2] * known;
       s3 += u[3] * known;
     }
-    double y3 = (x[k][3] - qd_pack_sum(s3)) * (*inverse)[3];
-    double y2 = (x[k][2] - qd_pack_sum(s2) - d[2][3] * y3) * (*inverse)[2];
-    double y1 = (x[k][1] - qd_pack_sum(s1) - d[1][3] * y3 - d[1][2] * y2) * (*inverse)[1];
-    double y0 = (x[k][0] - qd_pack_sum(s0) - d[0][3] * y3 - d[0][2] * y2 - d[0][1] * y1) * (*inverse)[0];
+    qd_pack left = x[k] - qd_pack_sums(s0, s1, s2, s3);
+    double y3 = left[3] * (*inverse)[3];
+    double y2 = (left[2] - d[2][3] * y3) * (*inverse)[2];
+    double y1 = (left[1] - d[1][3] * y3 - d[1][2] * y2) * (*inverse)[1];
+    double y0 = (left[0] - d[0][3] * y3 - d[0][2] * y2 - d[0][1] * y1) * (*inverse)[0];
     x[k] = (qd_pack){y0, y1, y2, y3};
   }
 }

@@ -38,6 +38,7 @@ typedef struct {
   int words;            // in a set of unknowns
   uint64_t *neighbours; // [n] sets, of which each holds its own unknown too
   uint64_t *scratch;    // a set
+  int *listed_words;    // [words]
   int *degree;          // [n]
   int *leader, *size;   // [blocks] the unknown in its first lane, and how many it has
 } qd_block_lu;
@@ -48,11 +49,8 @@ qd_block_lu qd_block_lu_create(qd_arena *arena, int max_order);
 // The pattern is given between these two. The second fails if there is no room for the factors.
 void qd_block_lu_begin(qd_block_lu *lu, int n);
 bool qd_block_lu_order(qd_block_lu *lu);
-
-static inline void qd_block_lu_couple(qd_block_lu *lu, int i, int j) {
-  lu->neighbours[i * lu->words + j / 64] |= (uint64_t)1 << j % 64;
-  lu->neighbours[j * lu->words + i / 64] |= (uint64_t)1 << i % 64;
-}
+// Couples each unknown position[i], for the indices i of one vector, with each of the other's.
+void qd_block_lu_couple(qd_block_lu *lu, const int *position, qd_sparse a, qd_sparse b);
 
 void qd_block_lu_clear(qd_block_lu *lu);
 // Adds a row of the matrix, for the unknown in that slot.
@@ -64,10 +62,20 @@ bool qd_block_lu_factor(qd_block_lu *lu);
 // In place.
 void qd_block_lu_solve(const qd_block_lu *lu, qd_pack *x);
 
-QD_INLINE double qd_block_dot(qd_block_vector a, const qd_pack *x) {
+// A pack whose sum is the inner product. Most rows join two bodies.
+QD_INLINE void qd_block_terms(qd_block_vector a, const qd_pack *x, qd_pack *terms) {
   qd_pack sum = {0};
-  for (int i = 0; i < a.count; i++) sum += a.value[i] * x[a.block[i]];
-  return qd_pack_sum(sum);
+  if (a.count == 2)
+    sum = a.value[0] * x[a.block[0]] + a.value[1] * x[a.block[1]];
+  else
+    for (int i = 0; i < a.count; i++) sum += a.value[i] * x[a.block[i]];
+  *terms = sum;
+}
+
+QD_INLINE double qd_block_dot(qd_block_vector a, const qd_pack *x) {
+  qd_pack terms;
+  qd_block_terms(a, x, &terms);
+  return qd_pack_sum(terms);
 }
 
 // y += factor * a

@@ -92,6 +92,14 @@ QD_INLINE qd_mask qd_bits_mask(unsigned bits) { return ((qd_mask){1, 2, 4, 8} & 
 QD_INLINE double qd_pack_largest(qd_pack x) { return qd_max(qd_max(x[0], x[1]), qd_max(x[2], x[3])); }
 QD_INLINE double qd_pack_least(qd_pack x) { return qd_min(qd_min(x[0], x[1]), qd_min(x[2], x[3])); }
 QD_INLINE double qd_pack_sum(qd_pack x) { return (x[0] + x[1]) + (x[2] + x[3]); }
+
+// The sums of four packs.
+QD_INLINE qd_pack qd_pack_sums(qd_pack a, qd_pack b, qd_pack c, qd_pack d) {
+  qd_pack first = __builtin_shufflevector(a, b, 0, 4, 2, 6) + __builtin_shufflevector(a, b, 1, 5, 3, 7);
+  qd_pack second = __builtin_shufflevector(c, d, 0, 4, 2, 6) + __builtin_shufflevector(c, d, 1, 5, 3, 7);
+  return __builtin_shufflevector(first, second, 0, 1, 4, 5) +
+         __builtin_shufflevector(first, second, 2, 3, 6, 7);
+}
 #endif
 
 // Gives every lane the same `count` numbers.

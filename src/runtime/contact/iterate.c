@@ -6,15 +6,22 @@
 #include "core/linalg/vector.h"
 #include "runtime/contact/island.h"
 
+#include <limits.h>
+
 // Compliances are shares of a row's mobility. An iteration leaves compliance / (compliance + eigenvalue of W)
 // of the error, and a solve loses DBL_EPSILON / compliance of its precision.
 static const double usual_compliance = 1e-7, least_compliance = 1e-13, most_compliance = 1e-3;
-static const double soft_compliance = 2e-2, stiffening = 0.2;
+static const double soft_compliance = 4e-2, stiffening = 0.2, softening = 4;
 static const double stalled = 0.05; // a smaller change of the error is none
 
 enum { MOST_ITERATIONS = 40, MOST_RESTARTS = 4, MOST_SOFT_ITERATIONS = 200 };
-// A path from a warm start may run in a circle. A short one costs about as much as a continuation.
-enum { SHORT_PATH = 64, COLD_PIVOTS_A_ROW = 20, FEW_CHANGES = 12 };
+enum { COLD_PIVOTS = 64, COLD_PIVOTS_A_ROW = 20, FEW_CHANGES = 12, FEW_PIVOTS = 8 };
+
+// A path from a warm start may wander from fold to fold, or run in a circle. The first is worth following
+// while it costs less than a continuation, and one that only improves a tolerable solution while it costs
+// little.
+static const qd_path_limits first_path = {150, 24, 50}, next_path = {150, 24, INT_MAX},
+                            improving_path = {32, 8, INT_MAX};
 
 static void forget_forces(qd_island *is) {
   for (int i = 0; i < is->n; i++) is->solution->x[is->unknowns[i]] = 0;
@@ -51,13 +58,20 @@ static double assess(qd_island *is) {
   return error;
 }
 
-static double enough_for(const qd_island *is) {
-  return qd_max(qd_contact_acceptable, is->problem->tolerable);
+static bool is_good_enough(const qd_island *is) {
+  return is->error <= qd_max(qd_contact_acceptable, is->problem->tolerable);
+}
+
+static qd_path_limits path_limits(const qd_island *is, bool is_first, bool is_cold) {
+  if (is_good_enough(is)) return improving_path;
+  if (is_cold) return (qd_path_limits){COLD_PIVOTS + COLD_PIVOTS_A_ROW * is->lemke->n_rows, INT_MAX, INT_MAX};
+  return is_first ? first_path : next_path;
 }
 
 // An impact on a pile changes hundreds of states, and the path between rigid contacts is long and full of
 // folds. Among soft ones, changing every wrong state at once soon comes near (Hintermueller, Ito and Kunisch
-// 2002), and short paths then follow the solution while they stiffen. A path that fails goes back to soft.
+// 2002), and short paths then follow the solution while they stiffen. After a path that fails they soften
+// again.
 static bool continue_from_soft(qd_island *is) {
   double goal = is->compliance;
   bool is_near = false;
@@ -68,22 +82,24 @@ static bool continue_from_soft(qd_island *is) {
       int changes = qd_lemke_pivot_all(is->lemke);
       if (changes < 0) break;
       qd_island_take(is);
-      qd_island_recentre(is, false);
       is_near = changes <= FEW_CHANGES;
+      if (is_near) is->compliance *= stiffening;
+      qd_island_recentre(is, is_near);
       continue;
     }
     qd_island_start_path(is);
-    int pivots = qd_lemke_solve(is->lemke, SHORT_PATH);
-    if (pivots < 0 && is->error <= enough_for(is)) break;
+    int pivots = qd_lemke_solve(is->lemke, path_limits(is, false, false));
+    if (pivots < 0 && is_good_enough(is)) break;
     if (pivots < 0) {
-      is_near = false;
-      is->compliance = soft_compliance;
+      is->compliance = qd_min(softening * is->compliance, soft_compliance);
+      is_near = is->compliance < soft_compliance;
       qd_island_pose(is);
       continue;
     }
     if (is->compliance == goal) return true;
     assess(is);
-    is->compliance = qd_max(is->compliance * (pivots > 0 ? stiffening : stiffening * stiffening), goal);
+    is->compliance =
+        qd_max(is->compliance * (pivots > FEW_PIVOTS ? stiffening : stiffening * stiffening), goal);
     qd_island_recentre(is, true);
   }
   is->compliance = goal;
@@ -93,18 +109,16 @@ static bool continue_from_soft(qd_island *is) {
 // In a convex problem, an error that stays while the compliance vanishes drives a self-stress on which the
 // biases do work. By Farkas's lemma there is then no solution.
 static qd_contact_status iterate(qd_island *is) {
-  double last = INFINITY, enough = enough_for(is);
+  double last = INFINITY;
   is->compliance = usual_compliance;
   qd_island_pose(is);
   qd_island_start_path(is);
   for (int iteration = 0, restarts = 0; iteration < MOST_ITERATIONS && restarts <= MOST_RESTARTS;
        iteration++) {
-    bool is_cold = restarts > 0 && is->error > enough;
-    bool is_found =
-        qd_lemke_solve(is->lemke, SHORT_PATH + is_cold * COLD_PIVOTS_A_ROW * is->lemke->n_rows) >= 0;
-    if (!is_found && restarts == 0 && is->error > enough) is_found = continue_from_soft(is);
+    bool is_found = qd_lemke_solve(is->lemke, path_limits(is, iteration == 0, restarts > 0)) >= 0;
+    if (!is_found && restarts == 0 && !is_good_enough(is)) is_found = continue_from_soft(is);
     if (!is_found) {
-      if (is->error <= enough) break;
+      if (is_good_enough(is)) break;
       if (restarts++ > 0) is->compliance = qd_min(100 * is->compliance, most_compliance);
       forget_start(is);
       qd_island_pose(is);

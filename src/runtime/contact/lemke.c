@@ -11,7 +11,7 @@
 #include "core/linalg/pack.h"
 #include "core/linalg/vector.h"
 
-enum { MOST_UPDATES = 32 };
+enum { MOST_UPDATES = 24 };
 
 // An edge of the present piece: own * w[row] + limit * load >= 0 inside it.
 typedef struct {
@@ -26,12 +26,26 @@ struct qd_lemke_update {
   qd_pack *direction;
 };
 
+// What every pivot reads of the rows. The last group is filled up with rows that have no entries and no
+// edges.
+struct qd_lemke_group {
+  qd_pack stiffness;
+  qd_pack own[2], limit[2]; // of the lower edge and of the upper one
+  int load[QD_WIDTH];
+};
+
+// It starts on a pack, and can be read at -1.
+static double *new_by_rows(qd_arena *arena, int rows) {
+  return (double *)(QD_NEW(arena, qd_pack, qd_packs_for(rows) + 1) + 1);
+}
+
 qd_lemke qd_lemke_create(qd_arena *arena, qd_contact_limits limits) {
   qd_lemke l = {.mass = QD_NEW(arena, qd_block_vector, limits.n),
-                .rows = QD_NEW(arena, qd_lemke_row, limits.rows + 1) + 1,
+                .rows = QD_NEW(arena, qd_lemke_row, limits.rows + QD_WIDTH) + 1,
                 .matrix = qd_block_lu_create(arena, limits.n),
-                .w = QD_NEW(arena, double, limits.rows + 1) + 1,
-                .target = QD_NEW(arena, double, limits.rows + 1) + 1,
+                .w = new_by_rows(arena, limits.rows),
+                .target = new_by_rows(arena, limits.rows),
+                .groups = QD_NEW(arena, struct qd_lemke_group, qd_packs_for(limits.rows)),
                 .updates = QD_NEW(arena, struct qd_lemke_update, MOST_UPDATES)};
   l.rows[-1].state = QD_HELD; // the load of the rows that have none
   l.w[-1] = l.target[-1] = 1;
@@ -69,6 +83,31 @@ QD_INLINE double edge_change(const qd_lemke *l, edge e, const qd_pack *change) {
   return -sum;
 }
 
+// An edge that a piece lacks is zero, or is undefined where its limit is infinite, and so is never crossed.
+QD_INLINE void set_edges(qd_lemke *l, int i) {
+  static const double inward[3][3][2] = {
+      [QD_HELD] = {[QD_HELD] = {1, -1}, [QD_FORWARD] = {-1, 0}, [QD_BACKWARD] = {0, 1}}};
+  const qd_lemke_row *row = &l->rows[i];
+  const double *own = inward[l->rows[row->load].state][row->state];
+  struct qd_lemke_group *group = &l->groups[i / QD_WIDTH];
+  for (int side = 0; side < 2; side++) {
+    ((double *)&group->own[side])[i % QD_WIDTH] = own[side];
+    ((double *)&group->limit[side])[i % QD_WIDTH] = -own[side] * (side ? row->high : row->low);
+  }
+}
+
+QD_INLINE void form_groups(qd_lemke *l) {
+  for (int i = l->n_rows; i % QD_WIDTH; i++) {
+    l->rows[i] = (qd_lemke_row){.low = -INFINITY, .high = INFINITY, .load = -1};
+    l->w[i] = l->target[i] = 0;
+  }
+  for (int i = 0; i < QD_WIDTH * qd_packs_for(l->n_rows); i++) {
+    ((double *)&l->groups[i / QD_WIDTH].stiffness)[i % QD_WIDTH] = l->rows[i].stiffness;
+    l->groups[i / QD_WIDTH].load[i % QD_WIDTH] = l->rows[i].load;
+    set_edges(l, i);
+  }
+}
+
 // ---- The equations of the present piece ----
 
 static bool factor(qd_lemke *l) {
@@ -104,8 +143,15 @@ QD_INLINE bool is_finite(const qd_lemke *l) {
 
 QD_INLINE void move_target(qd_lemke *l, double factor, const qd_pack *change) {
   add_packs(l, factor, change, l->x);
-  for (int i = 0; i < l->n_rows; i++)
-    l->target[i] -= factor * l->rows[i].stiffness * qd_block_dot(l->rows[i].g, change);
+  qd_pack *target = (qd_pack *)l->target;
+  const qd_lemke_row *row = l->rows;
+  const struct qd_lemke_group *groups = l->groups;
+  for (int k = 0, count = qd_packs_for(l->n_rows); k < count; k++, row += QD_WIDTH) {
+    qd_pack terms[QD_WIDTH];
+#pragma GCC unroll 4
+    for (int lane = 0; lane < QD_WIDTH; lane++) qd_block_terms(row[lane].g, change, &terms[lane]);
+    target[k] -= factor * groups[k].stiffness * qd_pack_sums(terms[0], terms[1], terms[2], terms[3]);
+  }
 }
 
 // Newton's step. The trial forces move with x, and are not worked out from it again, where they would cancel.
@@ -120,6 +166,7 @@ QD_VECTORIZED static void refine_target(qd_lemke *l) {
 
 QD_VECTORIZED static bool find_target(qd_lemke *l) {
   if (!l->is_factored && !factor(l)) return false;
+  form_groups(l);
   for (int i = 0; i < l->n_rows; i++)
     l->target[i] = l->rows[i].offset - l->rows[i].stiffness * qd_block_dot(l->rows[i].g, l->x);
   refine_target(l);
@@ -136,24 +183,37 @@ typedef struct {
 // Rounding may leave the target just outside a piece whose edge it lies on.
 QD_INLINE void test_edge(const qd_lemke *l, edge e, double sense, crossing *first) {
   double here = edge_value(l, e, l->w), there = edge_value(l, e, l->target), fall = sense * (here - there);
-  if (__builtin_expect(here < first->distance * fall, 0) && fall > 0 &&
-      (sense < 0 || there < -l->rows[e.row].noise))
+  if (here < first->distance * fall && fall > 0 && (sense < 0 || there < -l->rows[e.row].noise))
     *first = (crossing){e, qd_max(here, 0) / fall};
 }
 
-// The states are too mixed for branches. An edge that a piece lacks is zero, or is undefined where its limit
-// is infinite, and so is never crossed.
+// Few groups have an edge that is nearer than the nearest so far.
 QD_INLINE crossing first_crossing(const qd_lemke *l, double sense) {
-  static const double inward[3][3][2] = {
-      [QD_HELD] = {[QD_HELD] = {1, -1}, [QD_FORWARD] = {-1, 0}, [QD_BACKWARD] = {0, 1}}};
   crossing first = {.edge.row = -1, .distance = sense > 0 ? 1 : INFINITY};
-  for (int i = 0; i < l->n_rows; i++) {
-    const qd_lemke_row *row = &l->rows[i];
-    const double *own = inward[l->rows[row->load].state][row->state];
-    test_edge(l, (edge){i, own[0], -own[0] * row->low}, sense, &first);
-    test_edge(l, (edge){i, own[1], -own[1] * row->high}, sense, &first);
+  const qd_pack *w = (const qd_pack *)l->w, *target = (const qd_pack *)l->target;
+  for (int k = 0, count = qd_packs_for(l->n_rows); k < count; k++) {
+    const struct qd_lemke_group *group = &l->groups[k];
+    const int *at = group->load;
+    qd_pack load = {l->w[at[0]], l->w[at[1]], l->w[at[2]], l->w[at[3]]};
+    qd_pack target_load = {l->target[at[0]], l->target[at[1]], l->target[at[2]], l->target[at[3]]};
+    qd_mask is_nearer = {0};
+    for (int side = 0; side < 2; side++) {
+      qd_pack here = group->own[side] * w[k] + group->limit[side] * load,
+              there = group->own[side] * target[k] + group->limit[side] * target_load;
+      is_nearer |= here < first.distance * sense * (here - there);
+    }
+    for (unsigned lanes = qd_mask_bits(is_nearer); __builtin_expect(lanes != 0, 0); lanes &= lanes - 1)
+      for (int side = 0, lane = __builtin_ctz(lanes); side < 2; side++)
+        test_edge(l, (edge){QD_WIDTH * k + lane, group->own[side][lane], group->limit[side][lane]}, sense,
+                  &first);
   }
   return first;
+}
+
+QD_INLINE void advance(qd_lemke *l, double share) {
+  qd_pack *w = (qd_pack *)l->w;
+  const qd_pack *target = (const qd_pack *)l->target;
+  for (int k = 0, count = qd_packs_for(l->n_rows); k < count; k++) w[k] += share * (target[k] - w[k]);
 }
 
 // Across the edge, H force gains a column times the edge's value.
@@ -170,7 +230,9 @@ QD_INLINE void change_state(qd_lemke *l, edge e, qd_pack *column) {
     l->is_factored &= !(was_held && loaded->state == QD_HELD);
     if (!was_held) loaded->state = l->w[i] < 0 ? QD_FORWARD : QD_BACKWARD;
     qd_block_add(factor * limit_of(loaded), loaded->h, column);
+    set_edges(l, i);
   }
+  set_edges(l, e.row);
 }
 
 QD_INLINE bool pivot(qd_lemke *l, edge e) {
@@ -193,12 +255,24 @@ QD_INLINE uint64_t hash_of_state(const qd_lemke *l, int i) {
   return hash;
 }
 
-QD_VECTORIZED int qd_lemke_solve(qd_lemke *l, int most_pivots) {
-  if (!find_target(l)) return -1;
+QD_INLINE int count_broken(const qd_lemke *l) {
+  int count = 0;
+  for (int i = 0; i < l->n_rows; i++) {
+    const qd_lemke_row *row = &l->rows[i];
+    double load = load_of(row, l->target), above = l->target[i] - row->low * load,
+           below = row->high * load - l->target[i];
+    double margin = row->state == QD_HELD ? qd_min(above, below) : row->state == QD_FORWARD ? -above : -below;
+    count += acts(l, row) && margin < -row->noise;
+  }
+  return count;
+}
+
+QD_VECTORIZED int qd_lemke_solve(qd_lemke *l, qd_path_limits most) {
+  if (!find_target(l) || (most.broken < l->n_rows && count_broken(l) > most.broken)) return -1;
   double sense = 1;
   bool is_refined = false;
   uint64_t piece = 0; // a hash of the changes, which is zero again where the path has run in a circle
-  for (int pivots = 0; pivots <= most_pivots;) {
+  for (int pivots = 0, backward = 0; pivots <= most.pivots && backward <= most.backward;) {
     crossing next = first_crossing(l, sense);
     if (next.edge.row < 0 && sense < 0) return -1;
     if (next.edge.row < 0 && is_refined) {
@@ -210,12 +284,13 @@ QD_VECTORIZED int qd_lemke_solve(qd_lemke *l, int most_pivots) {
       refine_target(l);
       continue;
     }
-    for (int i = 0; i < l->n_rows; i++) l->w[i] += sense * next.distance * (l->target[i] - l->w[i]);
+    advance(l, sense * next.distance);
     piece -= hash_of_state(l, next.edge.row);
     if (!pivot(l, next.edge)) return -1;
     piece += hash_of_state(l, next.edge.row);
     if (piece == 0) return -1;
     pivots++;
+    backward += sense < 0;
     sense = edge_value(l, next.edge, l->target) <= l->rows[next.edge.row].noise ? 1 : -1;
   }
   return -1;

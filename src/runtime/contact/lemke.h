@@ -35,12 +35,20 @@ typedef struct {
   int n_updates;
   struct qd_lemke_update *updates;
   qd_pack *step, *residual;
+  struct qd_lemke_group *groups; // the rows again, a pack at a time
 } qd_lemke;
+
+// When to give a path up.
+typedef struct {
+  int pivots;
+  int backward; // of those, the ones that lead away from the target, as beyond a fold
+  int broken;   // states that the first target breaks
+} qd_path_limits;
 
 qd_lemke qd_lemke_create(qd_arena *arena, qd_contact_limits limits);
 // Follows Lemke's path from w to a solution, which it leaves in x and w. Returns its pivots, or -1 if it goes
-// off along a ray or takes more than are allowed.
-int qd_lemke_solve(qd_lemke *lemke, int most_pivots);
+// off along a ray or passes a limit.
+int qd_lemke_solve(qd_lemke *lemke, qd_path_limits most);
 // Solves the present piece's equations, and changes every state that their solution breaks. It leaves in w
 // the forces of that solution, brought within their limits. Returns the number of changes, or -1.
 int qd_lemke_pivot_all(qd_lemke *lemke);

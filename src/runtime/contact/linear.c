@@ -7,17 +7,15 @@
 static const double inset = 1e-3; // how far inside its piece a path starts, as a share of the island's forces
 
 static void couple(qd_island *is, qd_sparse a, qd_sparse b) {
-  const int *position = is->solver->position;
-  for (int i = 0; i < a.count; i++)
-    for (int j = a.index == b.index ? i + 1 : 0; j < b.count; j++)
-      qd_block_lu_couple(&is->lemke->matrix, position[a.index[i]], position[b.index[j]]);
+  qd_block_lu_couple(&is->lemke->matrix, is->solver->position, a, b);
 }
 
 bool qd_island_order(qd_island *is) {
   const qd_contact_problem *p = is->problem;
   qd_block_lu_begin(&is->lemke->matrix, is->n);
   for (const int *j = is->unknowns; j < is->unknowns + is->n; j++)
-    couple(is, (qd_sparse){1, j, NULL}, p->mass[*j]);
+    if (p->mass[*j].count != 1 || p->mass[*j].index[0] != *j)
+      couple(is, (qd_sparse){1, j, NULL}, p->mass[*j]);
   QD_EACH_LAW(k, is) {
     const qd_law *law = &p->laws[k];
     const qd_contact_row *own = &p->rows[law->row];
@@ -135,12 +133,14 @@ static void start_path(qd_island *is, int k) {
     const qd_lemke_row *row = &l->rows[i];
     double share = inset * qd_random(&is->seed, 0.5, 1.5),
            load = row->load < 0 ? 1 : qd_max(l->w[row->load], 0);
+    if (row->state == QD_HELD && load > 0) {
+      double inside = share * qd_min(typical, (row->high - row->low) * load);
+      l->w[i] = qd_min(qd_max(l->w[i], row->low * load + inside), row->high * load - inside);
+      continue;
+    }
     double now = row->offset - row->stiffness * qd_block_dot(row->g, l->x);
     double outside = share * typical * (1 + is->solver->mobility[k] * row->stiffness);
-    double inside = share * qd_min(typical, (row->high - row->low) * load);
-    if (row->state == QD_HELD && load > 0)
-      l->w[i] = qd_min(qd_max(l->w[i], row->low * load + inside), row->high * load - inside);
-    else if (row->state == QD_FORWARD || (load == 0 && now < 0))
+    if (row->state == QD_FORWARD || (load == 0 && now < 0))
       l->w[i] = qd_min(now, row->low * load) - outside;
     else
       l->w[i] = qd_max(now, row->high * load) + outside;

@@ -36,7 +36,9 @@ static qd_block_lu solve_random(qd_arena *arena, pattern p, uint64_t seed) {
   qd_block_lu lu = qd_block_lu_create(arena, n);
   qd_block_lu_begin(&lu, n);
   for (int i = 0; i < n * n; i++)
-    if (a[i] != 0) qd_block_lu_couple(&lu, i / n, i % n);
+    if (a[i] != 0)
+      qd_block_lu_couple(&lu, (int[]){i / n, i % n}, (qd_sparse){1, &(int){0}, NULL},
+                         (qd_sparse){1, &(int){1}, NULL});
   assert_true(qd_block_lu_order(&lu));
   qd_block_lu_clear(&lu);
   qd_pack *x = QD_NEW(arena, qd_pack, n);
