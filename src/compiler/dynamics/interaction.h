@@ -28,7 +28,8 @@ typedef struct {
   const int *gap_inputs; // the input that each of its variables is
   bool gap_is_cornered;  // a polynomial may not follow it
   bool is_curved;        // J varies
-  bool is_driven;        // its rate depends on the time or on states
+  bool uses_states;      // its rate does
+  bool is_driven;        // its rate depends on the time, or on states that move
   bool has_drift;
 } qd_template;
 

@@ -140,10 +140,11 @@ static void form_free_motion(qd_system *s) {
   for (int k = 0; k < s->n_rows; k++)
     motion |= qd_node_of(s->g, s->rate[k]).uses | qd_node_of(s->g, s->position[k]).uses;
   for (int i = 0; i < s->model->frictions.count; i++)
-    for (int way = 0; way < QD_N_WAYS; way++)
-      motion |=
-          qd_node_of(s->g, qd_add(s->g, qd_system_limit(s, i, way, false), qd_system_limit(s, i, way, true)))
-              .uses;
+    for (int way = 0; way < QD_N_WAYS; way++) {
+      const qd_friction_limits *own = &s->frictions[i].limits;
+      motion |= qd_node_of(s->g, own->mu[way]).uses | qd_node_of(s->g, own->mu_s[way]).uses |
+                qd_node_of(s->g, own->load[way]).uses;
+    }
   for (int i = 0; i < program->n_y - 2 * s->n; i++) motion |= qd_node_of(s->g, s->other_rates[i]).uses;
   program->n_driving = motion & QD_BIT(QD_INTEGRAL) ? program->n_y : program->first_integral;
   program->uses_time = motion & QD_BIT(QD_TIME);

@@ -3,10 +3,19 @@
 #include "compiler/dynamics/system.h"
 #include "core/expr/derivative.h"
 
+// Those of the accelerations and forces are in the frame. A pile has far more forces than are read.
 static void output_sizes(qd_system *s, int offset, const qd_expr *values, int count,
-                         const qd_expr *const *known) {
+                         qd_expr *known[QD_N_KINDS]) {
+  const qd_locals_at *at = &s->program->locals;
+  qd_exprs walk = qd_walk(s->g, s->arena, values, count, QD_SOLVED_FOR);
+  for (int i = 0; i < walk.count; i++) {
+    qd_node node = qd_node_of(s->g, walk.at[i]);
+    if (node.op == QD_OP_VAR)
+      known[node.kind][node.index] =
+          qd_var(s->g, QD_LOCAL, (node.kind == QD_ACCEL ? at->accel_size : at->force_size) + (int)node.index);
+  }
   qd_expr *size = QD_NEW(s->arena, qd_expr, count);
-  qd_term_size_given(s->g, values, count, known, size);
+  qd_term_size_given(s->g, values, count, (const qd_expr *const *)known, size);
   qd_system_output(s, QD_K_OTHER_SIZES, offset, size, count);
 }
 
@@ -24,9 +33,8 @@ void qd_system_form_sizes(qd_system *s) {
   at->columns = at->heat + program->heat_terms.count;
   at->end = at->columns + (s->model->solver.verify ? s->model->columns.count : 0);
   if (at->end == 0) return;
-  const qd_expr *known[QD_N_KINDS] = {
-      [QD_ACCEL] = qd_system_variables(s, QD_LOCAL, program->locals.accel_size, s->n),
-      [QD_FORCE] = qd_system_variables(s, QD_LOCAL, program->locals.force_size, s->n_rows)};
+  qd_expr *known[QD_N_KINDS] = {
+      [QD_ACCEL] = QD_NEW(s->arena, qd_expr, s->n), [QD_FORCE] = QD_NEW(s->arena, qd_expr, s->n_rows)};
   output_sizes(s, at->guards, s->guards, program->guards.interactions, known);
   output_sizes(s, at->rates, s->other_rates, n_others, known);
   output_sizes(s, at->heat, s->heat, program->heat_terms.count, known);

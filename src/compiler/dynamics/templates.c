@@ -139,6 +139,7 @@ static void list_balls(lister *l, const qd_contact *contact, qd_expr roots[N_ROO
   for (int side = 0; side < 2; side++) {
     const qd_ball *ball = &l->s->model->balls.at[contact->balls[side]];
     for (int i = 0; i < ball->coords.count; i++) input_for(l, QD_COORD, ball->coords.at[i]);
+    for (int i = 0; i < ball->states.count; i++) input_for(l, QD_STATE, ball->states.at[i]);
     input_for(l, QD_PARAM, constant_for(l, l->s->radii[contact->balls[side]]));
     l->list.at[0].arg[side] = 1 + (uint32_t)ball->kind;
   }
@@ -151,6 +152,9 @@ static void put_in_balls(const lister *l, const qd_interaction *own, qd_expr roo
   qd_point_rows rows = qd_generic_rows(l->s->model, contact);
   roots[POSITION] = own->is_of_contact ? QD_ZERO : rows.gap;
   for (int r = 0; r < own->size; r++) roots[RATE + r] = own->is_of_contact ? rows.slip.at[r] : rows.gap_rate;
+  int n = l->sources[QD_COORD].count; // their states do not move
+  qd_forward(l->g, roots + RATE, own->size, qd_system_variables(l->s, QD_COORD, 0, n),
+             qd_system_variables(l->s, QD_VELOCITY, 0, n), n, roots + ACCEL);
 }
 
 // The list ends with its roots.
@@ -253,7 +257,8 @@ static void add_template(lister *l, const qd_interaction *own) {
   for (int r = 0; r < own->size; r++) {
     bias[r] = roots[ACCEL + r] != QD_NONE ? roots[ACCEL + r] : qd_time_derivative(g, roots[RATE + r]);
     drift[r] = roots[RATE + r];
-    template.is_driven |= qd_has(g, drift[r], QD_BIT(QD_TIME) | QD_BIT(QD_STATE) | QD_BIT(QD_INTEGRAL));
+    template.is_driven |= qd_has(g, drift[r], QD_BIT(QD_TIME) | QD_BIT(QD_INTEGRAL));
+    template.uses_states |= qd_has(g, drift[r], QD_BIT(QD_STATE));
   }
   qd_set_zero(g, bias, own->size, QD_BIT(QD_ACCEL));
   qd_set_zero(g, drift, own->size, QD_BIT(QD_VELOCITY));
@@ -274,7 +279,7 @@ static void add_template(lister *l, const qd_interaction *own) {
 
 static void bind(lister *l, qd_interaction *own) {
   qdot_program *program = l->s->program;
-  const qd_template *template = &program->templates.at[own->template];
+  qd_template *template = &program->templates.at[own->template];
   int *inputs = QD_NEW(l->s->arena, int, template->n_inputs + template->n_columns);
   own->inputs = inputs;
   for (int i = 0; i < QD_COUNT(input_kinds); i++) {
@@ -290,6 +295,9 @@ static void bind(lister *l, qd_interaction *own) {
   own->is_pin = template->n_columns == 1 && own->size == 1 && !own->has_position &&
                 !qd_has(l->g, l->s->rate[own->row[0]], QD_MOVING & ~QD_BIT(QD_VELOCITY));
   program->has_drift |= template->has_drift;
+  program->rows_use_states |= template->uses_states;
+  for (int k = 0; k < l->sources[QD_STATE].count && template->uses_states; k++)
+    template->is_driven |= l->s->other_rates[l->sources[QD_STATE].at[k]] != QD_ZERO;
 }
 
 void qd_system_form_templates(qd_system *s) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 typedef struct {
+  const qd_graph *graph;
   qd_arena *arena;
   qd_places places;
 } collector;
@@ -14,8 +15,14 @@ void qd_places_add(qd_places *places, qd_arena *arena, qd_expr *at, int count) {
     if (at[i] > QD_ONE) QD_PUSH(arena, *places, &at[i]);
 }
 
-static void scalar(collector *c, qd_expr *at) { qd_places_add(&c->places, c->arena, at, 1); }
-static void vector(collector *c, qd_vector *v) { qd_places_add(&c->places, c->arena, v->at, v->size); }
+static void scalar(collector *c, qd_expr *at) {
+  if (qd_has(c->graph, *at, QD_SHIFTS | QD_BIT(QD_RESULT) | QD_HAS_RATE))
+    qd_places_add(&c->places, c->arena, at, 1);
+}
+
+static void vector(collector *c, qd_vector *v) {
+  for (int k = 0; k < v->size; k++) scalar(c, &v->at[k]);
+}
 
 static void collect_parts(collector *c, qd_model *model) {
   for (int i = 0; i < model->parts.count; i++) {
@@ -77,7 +84,7 @@ static void collect_results(collector *c, qd_model *model) {
 }
 
 qd_places qd_model_places(qd_model *model, qd_arena *arena) {
-  collector c = {.arena = arena};
+  collector c = {model->graph, .arena = arena};
   for (int i = 0; i < model->states.count; i++) scalar(&c, &model->states.at[i].rate);
   for (int i = 0; i < model->lets.count; i++) vector(&c, &model->lets.at[i].value);
   collect_parts(&c, model);

@@ -5,7 +5,7 @@
 
 typedef QD_LIST(qd_expr *) qd_places;
 
-// The address of each expression, but for parameters and start values.
+// The address of each expression that may have shifts, results or rates of states to be resolved.
 qd_places qd_model_places(qd_model *model, qd_arena *arena);
 void qd_places_add(qd_places *places, qd_arena *arena, qd_expr *at, int count);
 qd_expr *qd_places_read(const qd_places *places, qd_arena *arena);

@@ -17,8 +17,8 @@ static inline bool qd_row_is_deferred(const qd_model *model, int row) {
   return pair > 0 && model->contacts.at[pair - 1].is_deferred;
 }
 
-// Those of a deferred contact, in which the coordinates are numbered as the first ball lists them and then
-// the second, and the radii are the parameters 0 and 1.
+// Those of a deferred contact, in which the coordinates and states are numbered as the first ball lists them
+// and then the second, and the radii are the parameters 0 and 1.
 qd_point_rows qd_generic_rows(const qd_model *model, const qd_contact *contact);
 // Fills in every deferred contact and its rows, with their shifts.
 void qd_write_out_pairs(qd_model *model);

@@ -18,8 +18,8 @@ static void attach(qd_builder *b, const qdot_model *loaded, qd_problems *problem
 
 static qd_builder *create_builder(qd_arena *arena, const qdot_model *loaded, qd_problems *problems) {
   qd_model *model = QD_NEW(arena, qd_model, 1);
-  *model =
-      (qd_model){arena, qd_graph_create(arena), loaded->tree.source, .has_units = loaded->tree.has_units};
+  *model = (qd_model){arena, qd_arena_child(arena), qd_graph_create(arena), loaded->tree.source,
+                      .has_units = loaded->tree.has_units};
   model->duration = qd_int(model->graph, DEFAULT_DURATION);
   qd_arena *scratch = qd_arena_child(arena);
   qd_builder *b = QD_NEW(scratch, qd_builder, 1);
@@ -116,9 +116,10 @@ bool qd_model_check(qdot_model *loading, qd_problems *problems) {
   define_items(b, (purpose){0});
   bool is_changed = has_spare_parts(b);
   qd_graph_mark mark = qd_graph_now(b->graph);
-  qd_arena_move(b->graph->arena, scratch); // it only grows, and so needs no copy
+  qd_arena *uncopied[] = {b->graph->arena, b->model->row_arena}; // the graph only grows
+  for (int i = 0; i < QD_COUNT(uncopied); i++) qd_arena_move(uncopied[i], scratch);
   qd_snapshot *before = is_changed && is_sound(b) ? qd_arena_snapshot(arena) : NULL;
-  qd_arena_move(b->graph->arena, arena);
+  for (int i = 0; i < QD_COUNT(uncopied); i++) qd_arena_move(uncopied[i], arena);
   qd_arena_defer(scratch, free, before);
   check_items(b);
   if (!conclude(b)) return false;

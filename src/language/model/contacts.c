@@ -21,7 +21,7 @@ static qd_measure friction_measure(const qd_item *item) {
 
 static void number_contact(qd_builder *b, qd_item *item) {
   item->index = b->model->contacts.count;
-  QD_PUSH(b->model->arena, b->model->contacts,
+  QD_PUSH(b->model->row_arena, b->model->contacts,
           (qd_contact){.part = item->part, .friction = -1, .tally = item->index});
 }
 

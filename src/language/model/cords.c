@@ -208,7 +208,7 @@ static bool add_runs(qd_builder *b, qd_item *item, cord *own, qd_expr turns) {
         qd_sub(g, qd_add(g, length, kept_from_start(b, item, first, qd_sub(g, stretch, path))), stretch);
     qd_value rate = qd_number(qd_time_derivative(g, gap), qd_metres_per_second);
     check_start_velocities(b, item, gap, rate.at[0]);
-    QD_PUSH(b->model->arena, b->model->contacts,
+    QD_PUSH(b->model->row_arena, b->model->contacts,
             (qd_contact){item->part, b->model->rows.count, -1, restitution, .tally = item->index});
     for (qd_expr tension = qd_add_row(b, item, QD_ROW_CONTACT, gap, &rate); first <= i; first++) {
       own->tensions[first] = tension;

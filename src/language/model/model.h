@@ -203,8 +203,9 @@ typedef struct {
   const struct qd_solid *solid;
   int part;
   qd_ints coords; // its centre's, and then those by which it turns
+  qd_ints states; // the hidden ones of its rotation
   qd_expr radius;
-  qd_vector omega; // with the coordinates numbered by their places in that list
+  qd_vector omega; // with the variables numbered by their places in those lists
   int kind;        // the first ball with the same `omega`
 } qd_ball;
 
@@ -316,6 +317,7 @@ typedef struct {
 
 typedef struct {
   qd_arena *arena;
+  qd_arena *row_arena; // for the rows, frictions and contacts, which no output changes
   qd_graph *graph;
   const qd_source *source;
   const qdot_model *loaded;

@@ -77,16 +77,21 @@ void qd_add_force(qd_builder *b, const qd_item *item, qd_vector value, qd_vector
   QD_PUSH(b->model->arena, b->model->forces, (qd_force){item->part, value, rate, relative});
 }
 
+static void add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position,
+                    const qd_value *rate) {
+  qd_dim dim = qd_dim_in_model(b, qd_measure_mul(rate->measure, qd_seconds));
+  QD_PUSH(b->model->row_arena, b->model->rows, (qd_row){kind, item->part, position, rate->at[0], .dim = dim});
+}
+
 qd_expr qd_add_row(qd_builder *b, const qd_item *item, qd_row_kind kind, qd_expr position,
                    const qd_value *rate) {
-  qd_dim dim = qd_dim_in_model(b, qd_measure_mul(rate->measure, qd_seconds));
-  QD_PUSH(b->model->arena, b->model->rows, (qd_row){kind, item->part, position, rate->at[0], .dim = dim});
+  add_row(b, item, kind, position, rate);
   return qd_var(b->graph, QD_FORCE, b->model->rows.count - 1);
 }
 
 int qd_add_friction(qd_builder *b, const qd_item *item, const qd_value *slip) {
   qd_model *model = b->model;
-  QD_PUSH(model->arena, model->frictions,
+  QD_PUSH(model->row_arena, model->frictions,
           (qd_friction){
               .part = item->part,
               .first_row = model->rows.count,
@@ -98,7 +103,7 @@ int qd_add_friction(qd_builder *b, const qd_item *item, const qd_value *slip) {
           });
   for (int i = 0; i < slip->size; i++) {
     qd_value rate = qd_number(slip->at[i], slip->measure);
-    qd_add_row(b, item, QD_ROW_FRICTION, QD_NONE, &rate);
+    add_row(b, item, QD_ROW_FRICTION, QD_NONE, &rate);
   }
   return model->frictions.count - 1;
 }

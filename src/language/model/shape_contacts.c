@@ -57,7 +57,7 @@ static qd_contact *add_point(qd_builder *b, qd_item *item, const qd_solid *const
     model->rows.at[row].pair = pair;
     model->rows.at[row].is_undriven = sides[0]->body && sides[1]->body;
   }
-  QD_PUSH(model->arena, model->contacts, contact);
+  QD_PUSH(model->row_arena, model->contacts, contact);
   return &model->contacts.at[model->contacts.count - 1];
 }
 
@@ -326,8 +326,9 @@ static bool add_other_pairs(qd_builder *b, qd_item *item) {
     if (solid) solid = set_shifts_apart(b, solid);
     if (solid) QD_PUSH(b->arena, candidates, (candidate){solid, qd_add_ball(b, solid, is_taken)});
   }
-  for (int i = 0; i < candidates.count; i++)
-    for (int k = 0; k < i; k++) {
+  // Neighbours are usually declared near each other, so in this order those that touch lie close in memory.
+  for (int apart = 1; apart < candidates.count; apart++)
+    for (int k = 0, i = apart; i < candidates.count; k++, i++) {
       const qd_solid *one = candidates.at[k].solid, *other = candidates.at[i].solid;
       qd_count_effort(b, 1, item->statement->span);
       if (never_touch(one, other)) continue;
@@ -423,14 +424,14 @@ static qd_value gap(qd_builder *b, qd_item *item, qd_span span) {
   if (points_of(item)->guided) return qd_number(QD_ZERO, qd_metres);
   qd_exprs gaps = {0};
   qd_touches touches = {0};
-  if (is_for_all_pairs(item)) qd_write_out_pairs(b->model);
   if (is_for_all_pairs(item))
     for (int i = item->index; i < points_of(item)->end; i++) {
       const qd_contact *contact = &b->model->contacts.at[i];
       const qd_solid **sides = points_of(item)->sides.at + 2 * (i - item->index);
+      qd_touch touch = {.gap = b->model->rows.at[contact->row].position, .normal = contact->normal};
+      if (contact->is_deferred) touch = qd_touch_of_rounds(b->graph, sides[0], sides[1]);
       QD_PUSH(b->arena, gaps,
-              qd_with_shifts(b->graph, b->model->rows.at[contact->row].position, contact->normal,
-                             sides[0]->shift, sides[1]->shift));
+              qd_with_shifts(b->graph, touch.gap, touch.normal, sides[0]->shift, sides[1]->shift));
     }
   else
     qd_list_touches(b, side_of(b, item, ON), side_of(b, item, AGAINST), true, &touches);
