@@ -1,5 +1,6 @@
 """Events and time steps, and how a run says which it took."""
 
+import csv
 import math
 import re
 
@@ -74,3 +75,32 @@ def test_a_sweep_takes_the_method():
 @pytest.mark.parametrize("options", ["--method rk4", "--step 0", "--step 1kg", "--method events --step 0.1"])
 def test_a_wrong_method_or_step_is_refused(options):
     assert "error" in qdot(f"run oscillator.qdot {options}", status=2).stderr
+
+
+PILE = """
+param n = 25
+let columns = floor(sqrt(n - 1)) + 1
+gravity (0, -9.81)
+for i in 1..n
+  let row[i] = floor((i - 0.5)/columns)
+  coord p[i] = (0.12*(i - 0.5 - columns*row[i] + mod(row[i], 2)/2) + 0.004*sin(11*i), 0.12*(row[i] + 0.5))
+  coord a[i]
+  body disc[i]: mass = 1, shape = disc(0.05 + 0.005*sin(7*i)), at = p[i], angle = a[i]
+end
+surface floor: through = (0, 0), normal = (0, 1)
+surface left:  through = (0, 0), normal = (1, 0)
+surface right: through = (0.12*(columns + 0.5), 0), normal = (-1, 0)
+contact: mu = 0.5
+simulate 3
+"""
+
+
+@pytest.mark.parametrize("n", [25, 60])
+def test_a_pile_that_has_come_to_rest_stays_exactly_there(folder, n):
+    (folder / "pile.qdot").write_text(PILE)
+    qdot(f"run pile.qdot --set n={n} --every 0.02 -o rows.csv")
+    rows = list(csv.DictReader((folder / "rows.csv").open()))[1:]
+    speeds = [name for name in rows[0] if name.endswith("'")]
+    rest = next(i for i, row in enumerate(rows) if all(float(row[name]) == 0 for name in speeds))
+    assert rest < len(rows) - 50
+    assert len({tuple(row[name[:-1]] for name in speeds) for row in rows[rest:]}) == 1

@@ -62,7 +62,6 @@ typedef struct {
 
   qd_takeover takeovers[QD_TAKEOVERS_NAMED];
   int n_takeovers;
-  bool was_return_futile; // events last took over for less than a step
 
   double debt, debt_time; // the work of events beyond what time steps would have taken, and when
   int64_t work;           // the solver's, when it was last counted

@@ -25,8 +25,18 @@ static double slow_rate(qdot_sim *sim, int i, const qd_row_values *values) {
   return STEPS_OF_PULL * sim->moreau->rule.h * (pull + fabs(values->bias[0]));
 }
 
+// What a step is to close. A contact that stays closed makes up for what its curvature gains in this step. It
+// keeps what the longest step would gain, for a shorter one could close that only by letting go; and what
+// rounding leaves, for no motion of a pile can close all such gaps together.
 static double gap_of(qdot_sim *sim, int i, const qd_row_values *values) {
-  return values->position > qd_law_slack * qd_gap_size(sim, i) ? values->position : 0;
+  double size = qd_gap_size(sim, i), gap = values->position, h = sim->moreau->rule.h;
+  if (gap <= qd_law_slack * size) return 0;
+  if (!sim->moreau->laws[i].was_held || sim->solver->modes[i].is_pending) return gap;
+  const qd_method_state *method = &sim->run->method;
+  double longest = qd_max(h, method->takeovers[method->n_takeovers - 1].step),
+         curvature = qd_max(values->bias[0], 0);
+  double excess = qd_max(gap - curvature * longest * longest - qd_redundant_slack * size, 0);
+  return qd_min(gap, h * h * (curvature / 2 + excess / (longest * longest)));
 }
 
 double qd_step_next_gap(qdot_sim *sim, int i) {

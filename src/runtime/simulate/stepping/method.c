@@ -1,5 +1,6 @@
 // Events are exact, so they go on while their work stays within a bound of what time steps would take. Time
 // steps hand back once the modes have been still for a while, and that while doubles each time.
+#include "runtime/forces/numerical.h"
 #include "runtime/simulate/stepping/moreau.h"
 
 // Work is counted in multiplications, roughly.
@@ -43,6 +44,10 @@ static bool is_charged(const qdot_sim *sim, int guard) {
              QD_ROW_CONTACT;
 }
 
+static bool is_endless(const qdot_sim *sim, double pace) {
+  return pace < endless_pace * qd_max(qd_now(sim), sim->program->duration);
+}
+
 qdot_status qd_method_count_transition(qdot_sim *sim, int guard) {
   qd_method_state *method = &sim->run->method;
   double t = qd_now(sim), work = new_work(sim) + TRANSITION_WORK;
@@ -50,8 +55,7 @@ qdot_status qd_method_count_transition(qdot_sim *sim, int guard) {
   if (++method->n_transitions % WINDOW == 0) {
     double pace = (t - method->window_start) / WINDOW;
     method->window_start = t;
-    if (pace <= SHORTEST_PACE * qd_time_resolution(t) ||
-        (charges && pace < endless_pace * qd_max(t, sim->program->duration)))
+    if (pace <= SHORTEST_PACE * qd_time_resolution(t) || (charges && is_endless(sim, pace)))
       return qd_reach_impasse(sim, QD_ENDLESS, guard);
   }
   method->n_charged_steps = charges ? CHARGED_STEPS : 0;
@@ -61,7 +65,9 @@ qdot_status qd_method_count_transition(qdot_sim *sim, int guard) {
 qdot_status qd_method_count_step(qdot_sim *sim) {
   qd_method_state *method = &sim->run->method;
   double work = new_work(sim);
-  int slip = sim->program->has_plane_slips ? qd_planes_stiffest(sim, sim->solver->last_step) : -1;
+  // Rounding may turn a slow slip so much that the steps are far shorter still than its stiffness asks.
+  double step = is_endless(sim, sim->solver->last_step) ? INFINITY : sim->solver->last_step;
+  int slip = sim->program->has_plane_slips ? qd_planes_stiffest(sim, step) : -1;
   if (slip >= 0) return charge(sim, work + STEP_WORK, QD_STIFF_SLIP, qd_guard_of(sim->program, slip, 0));
   if (method->n_charged_steps == 0) return QDOT_OK;
   method->n_charged_steps--;
@@ -103,8 +109,7 @@ static bool is_as_asked(const qdot_sim *sim) {
 static void record_takeover(qdot_sim *sim, qd_impasse cause) {
   qd_method_state *method = &sim->run->method;
   qd_takeover *last = method->n_takeovers > 0 ? &method->takeovers[method->n_takeovers - 1] : NULL;
-  method->was_return_futile = last && qd_now(sim) - last->to < last->step;
-  if (method->was_return_futile) return;
+  if (last && qd_now(sim) - last->to < last->step) return;
   if (method->n_takeovers == QD_TAKEOVERS_NAMED) {
     last->count++;
     return;
@@ -113,6 +118,13 @@ static void record_takeover(qdot_sim *sim, qd_impasse cause) {
   *own = (qd_takeover){cause, qd_now(sim), NAN, qd_step_length_first(sim), 1};
   if (!sim->warns_at_finish && !is_as_asked(sim)) qd_warn_of_steps(sim, own);
   own->step = method->step;
+}
+
+static void wait_longer(qd_method_state *method) {
+  method->n_calm = 0;
+  method->patience = method->patience == 0              ? FIRST_PATIENCE
+                     : method->patience < MOST_PATIENCE ? 2 * method->patience
+                                                        : MOST_PATIENCE;
 }
 
 qdot_status qd_method_begin_steps(qdot_sim *sim) {
@@ -132,12 +144,10 @@ qdot_status qd_method_begin_steps(qdot_sim *sim) {
   method->since = sim->stretch.end = qd_now(sim);
   method->step = qd_step_length_first(sim);
   if (sim->model->solver.step == 0) method->step /= FIRST_SHARE;
-  method->n_calm = method->n_smooth = 0;
+  method->n_smooth = 0;
   method->top_accel = method->top_jerk = method->n_alike = 0;
   memset(sim->moreau->laws, 0, (size_t)sim->program->interactions.count * sizeof *sim->moreau->laws);
-  method->patience = method->patience == 0              ? FIRST_PATIENCE
-                     : method->patience < MOST_PATIENCE ? 2 * method->patience
-                                                        : MOST_PATIENCE;
+  wait_longer(method);
   sim->stretch.kind = QD_END_SETTLED;
   record_takeover(sim, cause);
   return qd_step_fire_events(sim, &(bool){false});
@@ -157,7 +167,8 @@ qdot_status qd_method_step(qdot_sim *sim) {
   double t = qd_now(sim), h = method->step;
   double limit = qd_min(sim->horizon > t ? sim->horizon : INFINITY, sim->stretch.next_clock);
   bool reaches = t + h * (1 + qd_noticeable) >= limit;
-  if (reaches && limit - t < h * (1 - qd_noticeable)) h = limit - t;
+  // A sliver of a step would mend the last one's error in the velocities with forces far from the true ones.
+  if (limit - t < (reaches ? h : 2 * h) * (1 - qd_noticeable)) h = reaches ? limit - t : (limit - t) / 2;
   double safe = qd_step_length_limit(sim, h);
   reaches &= safe == h;
   h = safe;
@@ -205,12 +216,35 @@ static qdot_status return_to_events(qdot_sim *sim) {
   return qd_sim_switch(sim);
 }
 
-// At rest, steps are exact. Events that have given up at once before would only unsettle a pile, by choosing
-// its redundant forces anew.
-static bool is_better_left_at_rest(const qdot_sim *sim) {
-  int n = sim->program->n;
-  return sim->run->method.was_return_futile && sim->solver->n_held > 1 &&
-         qd_vec_largest(n, sim->state.y + n) == 0;
+static bool keeps_law(qdot_sim *sim, int i) {
+  qd_solver *solver = sim->solver;
+  const qd_interaction *own = qd_interaction_of(sim, i);
+  double force[3];
+  for (int r = 0; r < own->size; r++) force[r] = solver->force[own->row[r]];
+  if (own->kind != QD_ROW_FRICTION) return own->kind == QD_ROW_CONSTRAINT || force[0] >= 0;
+  return solver->modes[i].state != QD_HELD ||
+         qd_friction_margin(own->size, force, qd_solver_limit(solver, i, QD_FORWARDS, true),
+                            qd_solver_limit(solver, i, QD_BACKWARDS, true)) >= 0;
+}
+
+// Where statics leaves the normal forces open, events take the least. A pile that those cannot hold is wedged
+// by how it came to rest, which only the steps' forces remember.
+static bool is_wedged(qdot_sim *sim) {
+  qd_solver *solver = sim->solver;
+  if (solver->n_held < 2) return false;
+  qd_moreau_keep_forces(sim);
+  qd_vec_copy(sim->program->n, solver->accel, sim->change);
+  bool is_open = false, holds = qd_solver_solve(solver, qd_now(sim), sim->state.y);
+  qd_solver_run(solver, QD_K_LOADS);
+  QD_EACH(i, solver->active) {
+    const qd_interaction *own = qd_interaction_of(sim, *i);
+    is_open |=
+        solver->was_numerical && own->has_friction && solver->numerical->rank.is_indeterminate[own->row[0]];
+    holds = holds && keeps_law(sim, *i);
+  }
+  qd_vec_copy(sim->program->n, sim->change, solver->accel);
+  qd_moreau_restore_forces(sim);
+  return is_open && !holds;
 }
 
 qdot_status qd_method_end_step(qdot_sim *sim) {
@@ -235,7 +269,10 @@ qdot_status qd_method_end_step(qdot_sim *sim) {
                  sim->run->info.events == logged + has_fired;
   method->n_calm = is_calm ? method->n_calm + 1 : 0;
   method->n_smooth = is_calm && !has_fired ? method->n_smooth + 1 : 0;
-  bool may_return = sim->model->solver.method == QDOT_METHOD_AUTO && !sim->run->info.stopped;
-  may_return = may_return && method->n_calm >= method->patience && !is_better_left_at_rest(sim);
-  return may_return ? return_to_events(sim) : QDOT_OK;
+  if (sim->model->solver.method != QDOT_METHOD_AUTO || sim->run->info.stopped ||
+      method->n_calm < method->patience)
+    return QDOT_OK;
+  if (!is_wedged(sim)) return return_to_events(sim);
+  wait_longer(method);
+  return QDOT_OK;
 }

@@ -25,6 +25,7 @@ qd_moreau *qd_moreau_create(qd_arena *arena, qdot_sim *sim) {
                    .last_force = QD_NEW(arena, double, n),
                    .bias = QD_NEW(arena, double, program->n_rows),
                    .force_before = QD_NEW(arena, double, program->n_rows),
+                   .rows_before.at = QD_NEW(arena, int, program->n_rows),
                    .taking_part.at = QD_NEW(arena, int, program->interactions.count),
                    .touching.at = QD_NEW(arena, int, program->interactions.count),
                    .laws = QD_NEW(arena, qd_step_law, program->interactions.count),
@@ -238,14 +239,31 @@ static void book_impact(qdot_sim *sim, double t, double *y) {
   y[heat] = m->y_before[heat] + y[supply] - m->y_before[supply] - gain;
 }
 
+void qd_moreau_keep_forces(qdot_sim *sim) {
+  qd_moreau *m = sim->moreau;
+  m->rows_before.count = 0;
+  QD_EACH(i, sim->solver->active)
+  for (int r = 0; r < qd_interaction_of(sim, *i)->size; r++) {
+    int row = qd_interaction_of(sim, *i)->row[r];
+    m->force_before[m->rows_before.count] = sim->solver->force[row];
+    m->rows_before.at[m->rows_before.count++] = row;
+  }
+}
+
+void qd_moreau_restore_forces(qdot_sim *sim) {
+  const qd_moreau *m = sim->moreau;
+  for (int k = 0; k < m->rows_before.count; k++)
+    sim->solver->force[m->rows_before.at[k]] = m->force_before[k];
+  qd_solver_mode_changed(sim->solver);
+}
+
 static void take_back(qdot_sim *sim) {
   qd_moreau *m = sim->moreau;
   QD_EACH(i, sim->solver->awake) sim->solver->modes[*i] = sim->transition.modes_before[*i];
-  qd_vec_copy(sim->program->n_rows, m->force_before, sim->solver->force);
   qd_vec_copy(2 * sim->program->switches.count, m->pieces_before, sim->solver->pieces);
   qd_vec_zero(m->rule.count, m->rule.z);
   m->rule.matrix_step = 0;
-  qd_solver_mode_changed(sim->solver);
+  qd_moreau_restore_forces(sim);
 }
 
 static void begin(qdot_sim *sim, double h) {
@@ -254,7 +272,7 @@ static void begin(qdot_sim *sim, double h) {
   qd_modes_remember(sim);
   qd_vec_copy(sim->program->n_y, sim->state.y, m->y_before);
   qd_vec_copy(sim->program->n_y, sim->state.y, m->base);
-  qd_vec_copy(sim->program->n_rows, solver->force, m->force_before);
+  qd_moreau_keep_forces(sim);
   qd_vec_copy(2 * sim->program->switches.count, solver->pieces, m->pieces_before);
   if (m->has_impact && !m->rule.is_linear) qd_vec_zero(m->rule.count, m->rule.z);
   qd_midpoint_begin(&m->rule, qd_now(sim), h, m->base);

@@ -30,7 +30,8 @@ typedef struct qd_moreau {
   double *pull;         // [n] the size of the accelerations that the smooth forces give
   double *last_force;   // [n] a step ago, for the jerk
   double *bias;         // [rows]
-  double *force_before; //
+  qd_ints rows_before;  // those that acted before the step
+  double *force_before; // [those]
   qd_ints taking_part, touching; // in the forces; in the parting of overlaps
   struct qd_step_law *laws;      // [interactions]
   qd_range *ranges;              // [1 + n_y]
@@ -58,6 +59,9 @@ qd_moreau *qd_moreau_create(qd_arena *arena, qdot_sim *sim);
 bool qd_moreau_step(qdot_sim *sim, double h);
 // Moves the coordinates of y the least that parts the bodies that overlap at `at`. Returns whether any did.
 bool qd_moreau_part(qdot_sim *sim, double t, const double *at, double *y);
+// The forces of what acts. The others are zero again once the modes are as they were.
+void qd_moreau_keep_forces(qdot_sim *sim);
+void qd_moreau_restore_forces(qdot_sim *sim);
 // Projects y onto the held rows, in the metric of M.
 void qd_moreau_project(qdot_sim *sim, double t, double *y);
 
