@@ -60,6 +60,7 @@ QD_INLINE void predict(workspace w, double h) {
     return;
   }
   _Alignas(qd_pack) double basis[QD_GAUSS][QD_GAUSS];
+  qd_pack of_start[PARTS], of_end[PARTS];
   for (ptrdiff_t part = 0; part < PARTS; part++) {
     qd_pack x = (own->is_behind ? 1.0 : 0.0) + h / own->h_known * part_of(qd_gauss_points, part);
     qd_pack left[QD_GAUSS] = {qd_splat(1)}, right = left[0];
@@ -70,12 +71,14 @@ QD_INLINE void predict(workspace w, double h) {
       ((qd_pack *)basis[j])[part] = left[j] * (right * qd_gauss_barycentric[j]);
       right *= x - qd_gauss_points[j];
     }
+    of_start[part] = right * (12870 * (1 - x));
+    of_end[part] = right * (12870 * x);
   }
   for (int i = w.n_positions; i < w.n_driving; i++) {
     double k[QD_GAUSS];
     read_rates(w, i, 0, k);
 #pragma GCC unroll 2
-    for (int part = 0; part < PARTS; part++) w.k[part * w.n + i] = combine(basis, part, k);
+    for (int part = 0; part < PARTS; part++) w.k[part * w.n + i] = combine(basis, part, k) + (own->start_defect[i] * of_start[part] + own->end_defect[i] * of_end[part]);
   }
 }
 
@@ -163,7 +166,7 @@ QD_INLINE int iterate(workspace w, double h) {
 QD_INLINE double close_step(workspace w, double t, double *after, double *rate) {
   qd_stepper *stepper = w.stepper;
   const double *y = stepper->y;
-  double h = t - stepper->t, *end_slope = w.own->end_slope, *defect = w.own->weight, worst = 0, poison = 0;
+  double h = t - stepper->t, *at_start = w.own->start_defect, *at_end = w.own->end_defect, worst = 0, poison = 0;
   for (int i = w.n_positions; i < w.n; i++) {
     qd_four sums[2] = {0};
 #pragma GCC unroll 8
@@ -174,12 +177,13 @@ QD_INLINE double close_step(workspace w, double t, double *after, double *rate) 
     qd_four sum = sums[0] + sums[1];
     after[i] = y[i] + h * sum[ONCE];
     if (i < 2 * w.n_positions) after[i - w.n_positions] = y[i - w.n_positions] + h * (y[i] + h * sum[TWICE]);
-    end_slope[i] = sum[SLOPE_AT_END];
-    defect[i] = fabs(sum[SLOPE_AT_START] - stepper->rate[i]);
+    at_end[i] = sum[SLOPE_AT_END];
+    at_start[i] = stepper->rate[i] - sum[SLOPE_AT_START];
   }
   qd_count_rate(stepper, t, after, rate);
   for (int i = w.n_positions; i < w.n; i++) {
-    double larger = qd_max(defect[i], fabs(end_slope[i] - rate[i]));
+    at_end[i] = rate[i] - at_end[i];
+    double larger = qd_max(fabs(at_start[i]), fabs(at_end[i]));
     if (larger > 64 * DBL_EPSILON * fabs(rate[i]))
       worst = qd_max(larger * weight_of(w, i, h, after, 1), worst);
     poison += 0 * larger;

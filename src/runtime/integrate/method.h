@@ -55,7 +55,8 @@ typedef struct {
   const qd_collocation_code *code; // or NULL
   qd_routine routine;
   double *k, *stages;                    // [8 n] in packs of the processor's width
-  double *weight, *end_slope, *end_rate; // [n]
+  double *weight, *end_rate; // [n]
+  double *start_defect, *end_defect; // [n] the rate less the slope of k's polynomial
   double h_known;                        // the step that k is of, or 0
   bool is_behind;                        // that step was accepted
   bool took_last_step;                   // since the last restart

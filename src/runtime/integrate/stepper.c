@@ -17,7 +17,8 @@ static void create_collocation(qd_arena *arena, qd_method *method) {
   own->k = QD_NEW(arena, double, QD_WIDE_PACK *n);
   own->stages = QD_NEW(arena, double, QD_WIDE_PACK *n);
   own->weight = QD_NEW(arena, double, n);
-  own->end_slope = QD_NEW(arena, double, n);
+  own->start_defect = QD_NEW(arena, double, n);
+  own->end_defect = QD_NEW(arena, double, n);
   own->end_rate = QD_NEW(arena, double, n);
 }
 
