@@ -3,16 +3,13 @@
 // length takes half as many evaluations in a row (Antoñana, Alberdi, Makazaga and Murua, 2022). A position is
 // the double integral of its acceleration, which squares the rate of convergence for forces of position.
 #include "runtime/integrate/control.h"
-#include "runtime/integrate/gauss.h"
-#include "runtime/integrate/mirror.h"
+#include "runtime/integrate/iteration.h"
 
-enum { PARTS = QD_GAUSS / QD_WIDTH, MOST_ITERATIONS = 16, SLOW_ITERATIONS = 11, ATTEMPTS = 3 };
+enum { SLOW_ITERATIONS = 11, ATTEMPTS = 3 };
 
 static const double step_ratio = 2.5;       // to the explicit step
-static const double iteration_share = 0.06; // of the allowed error, that the iteration may leave
-static const double least_of_peak =
-    0.01; // what it leaves has a bias, so it follows a variable's size this far down
-static const double most_growth = 2; // of the step; the last polynomial predicts no further
+// What the iteration leaves has a bias, so it follows a variable's size this far down.
+static const double least_of_peak = 0.01;
 static const double safety = 0.74;
 // The polynomial's slope misses the rate by about d P8(2 x - 1), where d is the miss at an end. The integral
 // of that stays under 0.016 h d, and the allowance is half the tolerance.
@@ -21,66 +18,6 @@ static const double position_lever = 0.25; // times the step: a position's error
 
 typedef double qd_four __attribute__((vector_size(4 * sizeof(double))));
 enum { SLOPE_AT_START, SLOPE_AT_END, ONCE, TWICE };
-
-typedef struct {
-  qd_stepper *stepper;
-  qd_collocation *own;
-  int n, n_positions, n_driving;
-  qd_pack *k, *stages; // [PARTS][n]
-} workspace;
-
-QD_INLINE double stage_rate(workspace w, int i, int j) {
-  return ((const double *)(w.k + j / QD_WIDTH * w.n + i))[j % QD_WIDTH];
-}
-
-QD_INLINE qd_pack part_of(const double *row, ptrdiff_t part) { return qd_pack_load(row + part * QD_WIDTH); }
-
-// The sum of k[j] rows[j], by halves to shorten the chain.
-QD_INLINE qd_pack combine(const double rows[QD_GAUSS][QD_GAUSS], int part, const double k[QD_GAUSS]) {
-  qd_pack even = k[0] * part_of(rows[0], part), odd = k[1] * part_of(rows[1], part);
-#pragma GCC unroll 4
-  for (int j = 2; j < QD_GAUSS; j += 2) {
-    even += k[j] * part_of(rows[j], part);
-    odd += k[j + 1] * part_of(rows[j + 1], part);
-  }
-  return even + odd;
-}
-
-QD_INLINE void read_rates(workspace w, int i, double less, double k[QD_GAUSS]) {
-#pragma GCC unroll 8
-  for (int j = 0; j < QD_GAUSS; j++) k[j] = stage_rate(w, i, j) - less;
-}
-
-// The first guess at the stages' rates: the last polynomial, carried on.
-QD_INLINE void predict(workspace w, double h) {
-  const qd_collocation *own = w.own;
-  if (!(h <= most_growth * 1.02 * own->h_known)) {
-    for (int i = w.n_positions; i < w.n_driving; i++)
-      for (int part = 0; part < PARTS; part++) w.k[part * w.n + i] = qd_splat(w.stepper->rate[i]);
-    return;
-  }
-  _Alignas(qd_pack) double basis[QD_GAUSS][QD_GAUSS];
-  qd_pack of_start[PARTS], of_end[PARTS];
-  for (ptrdiff_t part = 0; part < PARTS; part++) {
-    qd_pack x = (own->is_behind ? 1.0 : 0.0) + h / own->h_known * part_of(qd_gauss_points, part);
-    qd_pack left[QD_GAUSS] = {qd_splat(1)}, right = left[0];
-#pragma GCC unroll 8
-    for (int j = 1; j < QD_GAUSS; j++) left[j] = left[j - 1] * (x - qd_gauss_points[j - 1]);
-#pragma GCC unroll 8
-    for (int j = QD_GAUSS - 1; j >= 0; j--) {
-      ((qd_pack *)basis[j])[part] = left[j] * (right * qd_gauss_barycentric[j]);
-      right *= x - qd_gauss_points[j];
-    }
-    of_start[part] = right * (12870 * (1 - x));
-    of_end[part] = right * (12870 * x);
-  }
-  for (int i = w.n_positions; i < w.n_driving; i++) {
-    double k[QD_GAUSS];
-    read_rates(w, i, 0, k);
-#pragma GCC unroll 2
-    for (int part = 0; part < PARTS; part++) w.k[part * w.n + i] = combine(basis, part, k) + (own->start_defect[i] * of_start[part] + own->end_defect[i] * of_end[part]);
-  }
-}
 
 QD_INLINE double allowance(workspace w, int i, double reach, double of_peak) {
   const qd_accuracy *accuracy = &w.stepper->method->accuracy;
@@ -93,72 +30,6 @@ QD_INLINE double weight_of(workspace w, int i, double h, const double *y, double
   int position = i - w.n_positions;
   return i < 2 * w.n_positions ? lever / qd_min(allowed * lever, allowance(w, position, y[position], 1))
                                : 1 / allowed;
-}
-
-// Integrates the rates to the stages, and finds how far that moves each part of them, over their allowances.
-// With vectors of two that is most of a step's work, so what is not needed to judge the iteration waits for
-// complete_stages.
-#ifdef __wasm__
-QD_INLINE void integrate(workspace w, double h, bool is_first, double furthest[PARTS]) {
-  if (!is_first || w.stepper->method->ode.ignores_velocities)
-    qd_integrate_last_stages(w.stepper, h, furthest);
-}
-
-QD_INLINE void complete_stages(workspace w, double h) { qd_integrate_mirrored(w.stepper, h); }
-#else
-QD_INLINE void integrate(workspace w, double h, bool is_first, double furthest[PARTS]) {
-  (void)is_first;
-  const double *y = w.stepper->y;
-  qd_pack moved[PARTS] = {0};
-  for (int i = w.n_positions; i < w.n_driving; i++) {
-    double k[QD_GAUSS];
-    read_rates(w, i, 0, k);
-#pragma GCC unroll 2
-    for (int part = 0; part < PARTS; part++) {
-      qd_pack *stage = w.stages + (ptrdiff_t)part * w.n + i;
-      if (i < 2 * w.n_positions)
-        stage[-w.n_positions] = y[i - w.n_positions] + h * (y[i] * part_of(qd_gauss_points, part) +
-                                                            h * combine(qd_gauss_twice, part, k));
-      qd_pack value = y[i] + h * combine(qd_gauss_once, part, k);
-      moved[part] = qd_pack_max(qd_pack_abs(value - *stage) * w.own->weight[i], moved[part]);
-      *stage = value;
-    }
-  }
-#pragma GCC unroll 2
-  for (int part = 0; part < PARTS; part++) furthest[part] = qd_pack_largest(moved[part]);
-}
-
-QD_INLINE void complete_stages(workspace w, double h) { (void)w, (void)h; }
-#endif
-
-// Returns the number of iterations, or 0 if they do not converge.
-QD_INLINE int iterate(workspace w, double h) {
-  qd_stepper *stepper = w.stepper;
-  const qd_routine *routine = &w.own->routine;
-  qd_pack *frame = (qd_pack *)routine->frame;
-  double rounding = 16 * DBL_EPSILON / stepper->method->accuracy.tolerance, last = 0;
-  for (int count = 0; count <= MOST_ITERATIONS; count++) {
-    double by_part[PARTS] = {0};
-    integrate(w, h, count == 0, by_part);
-    double moved = PARTS > 1 ? qd_max(by_part[0], by_part[PARTS - 1]) : by_part[0];
-    // With the ratio r = moved/last, what is left is moved r/(1 - r).
-    if (count > 0 && moved <= qd_max(0.1 * iteration_share, rounding)) return count;
-    if (count > 2 && moved * moved <= iteration_share * (last - moved)) return count;
-    if (count > 3 && moved > last) break;
-    // The early stages are predicted far better than the late ones, and settle an iteration sooner.
-    bool has_settled = PARTS > 1 && count > 1 && by_part[0] * moved <= 0.1 * iteration_share * (last - moved);
-    last = moved;
-    complete_stages(w, h);
-#pragma GCC unroll 2
-    for (ptrdiff_t part = 0; part < PARTS; part++) {
-      if (part == 0 && has_settled) continue;
-      frame[0] = stepper->t + h * part_of(qd_gauss_points, part);
-      qd_routine_run(routine, (const double *)(w.stages + part * w.n), (double *)(w.k + part * w.n));
-      if (qd_mask_bits(frame[stepper->method->ode.trusted] == 0)) return 0;
-    }
-    stepper->evaluations += QD_GAUSS - has_settled * QD_WIDTH;
-  }
-  return 0;
 }
 
 // Fills the state at t and its rate. Returns the worst error over its allowance; NaN if the step is
@@ -235,7 +106,6 @@ QD_INLINE bool take_step(workspace w, double t_limit) {
     for (int i = 0; i < w.n_driving; i++) after[i] = fabs(stepper->y[i]) + h / 2 * fabs(stepper->rate[i]);
     for (int i = w.n_positions; i < w.n_driving; i++)
       own->weight[i] = weight_of(w, i, h, after, least_of_peak);
-    predict(w, h);
     int iterations = iterate(w, h);
     own->h_known = iterations > 0 ? h : 0;
     own->is_behind = false;
@@ -281,7 +151,7 @@ QD_INLINE void put_terms(double *terms, double change, double factor, const doub
   terms[0] = change;
 #pragma GCC unroll 2
   for (ptrdiff_t part = 0; part < PARTS; part++) {
-    qd_pack sums = factor * combine(rows, (int)part, k);
+    qd_pack sums = factor * combine(rows, part, k);
 #pragma GCC unroll 8
     for (ptrdiff_t j = 0; j < QD_WIDTH; j++) terms[(1 + part * QD_WIDTH + j) * QD_PACK] = sums[j];
   }

@@ -14,6 +14,9 @@ static const double qd_gauss_barycentric[QD_GAUSS] = {
     -403.92051052855294, 1296.9422880743202, -2168.2502663044247, 2693.7993067876628,
     -2693.7993067876628, 2168.2502663044247, -1296.9422880743202, 403.92051052855294};
 
+// Legendre's polynomial P8(2 x - 1), which is 1 at both ends, over the product of (x - c_j).
+static const double qd_gauss_leading = 12870;
+
 // L_j at the points.
 static const double qd_gauss_once[QD_GAUSS][QD_GAUSS] = {
     {0.025307134072594065, 0.05475932176755432, 0.048587535998912884, 0.05186552097058123,
