@@ -7,7 +7,7 @@
 
 enum { SLOW_ITERATIONS = 11, ATTEMPTS = 3 };
 
-static const double step_ratio = 2.5;       // to the explicit step
+static const double step_ratio = 2.5; // to the explicit step
 // What the iteration leaves has a bias, so it follows a variable's size this far down.
 static const double least_of_peak = 0.01;
 static const double safety = 0.74;
@@ -15,9 +15,6 @@ static const double safety = 0.74;
 // of that stays under 0.016 h d, and the allowance is half the tolerance.
 static const double error_per_defect = 0.008;
 static const double position_lever = 0.25; // times the step: a position's error over its velocity's
-
-typedef double qd_four __attribute__((vector_size(4 * sizeof(double))));
-enum { SLOPE_AT_START, SLOPE_AT_END, ONCE, TWICE };
 
 QD_INLINE double allowance(workspace w, int i, double reach, double of_peak) {
   const qd_accuracy *accuracy = &w.stepper->method->accuracy;
@@ -37,15 +34,10 @@ QD_INLINE double weight_of(workspace w, int i, double h, const double *y, double
 QD_INLINE double close_step(workspace w, double t, double *after, double *rate) {
   qd_stepper *stepper = w.stepper;
   const double *y = stepper->y;
-  double h = t - stepper->t, *at_start = w.own->start_defect, *at_end = w.own->end_defect, worst = 0, poison = 0;
+  double h = t - stepper->t, *at_start = w.own->start_defect, *at_end = w.own->end_defect, worst = 0,
+         poison = 0;
   for (int i = w.n_positions; i < w.n; i++) {
-    qd_four sums[2] = {0};
-#pragma GCC unroll 8
-    for (int j = 0; j < QD_GAUSS; j++) {
-      const double *row = qd_gauss_ends[j];
-      sums[j % 2] += stage_rate(w, i, j) * (qd_four){row[0], row[1], row[2], row[3]};
-    }
-    qd_four sum = sums[0] + sums[1];
+    qd_four sum = sum_to_ends(w, i);
     after[i] = y[i] + h * sum[ONCE];
     if (i < 2 * w.n_positions) after[i - w.n_positions] = y[i - w.n_positions] + h * (y[i] + h * sum[TWICE]);
     at_end[i] = sum[SLOPE_AT_END];

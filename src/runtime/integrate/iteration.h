@@ -8,7 +8,7 @@
 enum { MOST_ITERATIONS = 16 };
 
 static const double iteration_share = 0.06; // of the allowed error, that the iteration may leave
-static const double most_growth = 2; // of the step; the last polynomial predicts no further
+static const double most_growth = 2;        // of the step; the last polynomial predicts no further
 
 // The first guess at the stages' rates: the polynomial through the last step's rates, at its stages and at
 // both of its ends, carried on. What that misses goes as `shape`, which vanishes at all of those.
@@ -21,8 +21,7 @@ QD_INLINE void predict(workspace w, double h, qd_pack shape[PARTS]) {
       for (int part = 0; part < PARTS; part++) w.k[part * w.n + i] = qd_splat(w.stepper->rate[i]);
     return;
   }
-  _Alignas(qd_pack) double basis[QD_GAUSS][QD_GAUSS];
-  qd_pack of_start[PARTS], of_end[PARTS];
+  prediction p;
   for (ptrdiff_t part = 0; part < PARTS; part++) {
     qd_pack x = (own->is_behind ? 1.0 : 0.0) + h / own->h_known * part_of(points, part);
     qd_pack left[QD_GAUSS] = {qd_splat(1)}, right = left[0];
@@ -30,21 +29,15 @@ QD_INLINE void predict(workspace w, double h, qd_pack shape[PARTS]) {
     for (int j = 1; j < QD_GAUSS; j++) left[j] = left[j - 1] * (x - points[j - 1]);
 #pragma GCC unroll 8
     for (int j = QD_GAUSS - 1; j >= 0; j--) {
-      ((qd_pack *)basis[j])[part] = left[j] * (right * barycentric[j]);
+      ((qd_pack *)p.of_rate[j])[part] = left[j] * (right * barycentric[j]);
       right *= x - points[j];
     }
     qd_pack legendre = qd_gauss_leading * right;
-    of_end[part] = legendre * x;
-    of_start[part] = legendre - of_end[part];
-    if (own->is_behind) shape[part] *= of_end[part];
+    p.of_end[part] = legendre * x;
+    p.of_start[part] = legendre - p.of_end[part];
+    if (own->is_behind) shape[part] *= p.of_end[part];
   }
-  for (int i = w.n_positions; i < w.n_driving; i++) {
-    double k[QD_GAUSS], start = own->start_defect[i], end = own->end_defect[i];
-    read_rates(w, i, 0, k);
-#pragma GCC unroll 2
-    for (int part = 0; part < PARTS; part++)
-      w.k[part * w.n + i] = combine(basis, part, k) + (start * of_start[part] + end * of_end[part]);
-  }
+  apply_prediction(w, &p);
 }
 
 // False if the straight rate does not hold there.
@@ -93,7 +86,8 @@ QD_INLINE bool evaluate_and_predict(workspace w, double h, const qd_pack shape[P
   for (int i = w.n_positions; i < w.n_driving; i++) guess[i] = w.k[i];
   if (!evaluate(w, h, EARLY)) return false;
   qd_pack beyond = (part_of(c, LATE) - c[3]) / (c[3] - c[2]);
-  qd_pack of_third = -beyond * shape[LATE] * (1 / shape[EARLY][2]), of_fourth = (1 + beyond) * shape[LATE] * (1 / shape[EARLY][3]);
+  qd_pack of_third = -beyond * shape[LATE] * (1 / shape[EARLY][2]),
+          of_fourth = (1 + beyond) * shape[LATE] * (1 / shape[EARLY][3]);
   for (int i = w.n_positions; i < w.n_driving; i++) {
     qd_pack miss = w.k[i] - guess[i];
     late[i] += miss[2] * of_third + miss[3] * of_fourth;
@@ -101,8 +95,8 @@ QD_INLINE bool evaluate_and_predict(workspace w, double h, const qd_pack shape[P
   return true;
 }
 
-// The same with the stages in two parts, of which each uses the other's latest rates (Gauss-Seidel). The early
-// ones are predicted far better, and settle an iteration sooner.
+// The same with the stages in two parts, of which each uses the other's latest rates (Gauss-Seidel). The
+// early ones are predicted far better, and settle an iteration sooner.
 QD_INLINE int iterate(workspace w, double h) {
   qd_pack shape[PARTS];
   predict(w, h, shape);

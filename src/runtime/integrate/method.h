@@ -54,13 +54,13 @@ extern const qd_collocation_code qd_collocation4, qd_collocation8;
 typedef struct {
   const qd_collocation_code *code; // or NULL
   qd_routine routine;
-  double *k, *stages;                    // [8 n] in packs of the processor's width
-  double *weight, *end_rate; // [n]
+  double *k, *stages;                // [8 n] in packs of the processor's width
+  double *weight, *end_rate;         // [n]
   double *start_defect, *end_defect; // [n] the rate less the slope of k's polynomial
-  double h_known;                        // the step that k is of, or 0
-  bool is_behind;                        // that step was accepted
-  bool took_last_step;                   // since the last restart
-  bool is_held_back;                     // by slow convergence, and not by its error
+  double h_known;                    // the step that k is of, or 0
+  bool is_behind;                    // that step was accepted
+  bool took_last_step;               // since the last restart
+  bool is_held_back;                 // by slow convergence, and not by its error
 } qd_collocation;
 
 // When to change methods.
