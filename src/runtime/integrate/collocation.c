@@ -14,7 +14,8 @@ static const double safety = 0.74;
 // The polynomial's slope misses the rate by about d P8(2 x - 1), where d is the miss at an end. The integral
 // of that stays under 0.016 h d, and the allowance is half the tolerance.
 static const double error_per_defect = 0.008;
-static const double position_lever = 0.25; // times the step: a position's error over its velocity's
+static const double least_true_error = 0.003; // smaller defects may be what the iteration left, or rounding
+static const double position_lever = 0.25;    // times the step: a position's error over its velocity's
 
 QD_INLINE double allowance(workspace w, int i, double reach, double of_peak) {
   const qd_accuracy *accuracy = &w.stepper->method->accuracy;
@@ -102,6 +103,7 @@ QD_INLINE bool take_step(workspace w, double t_limit) {
     own->h_known = iterations > 0 ? h : 0;
     own->is_behind = false;
     double error = iterations > 0 ? close_step(w, t, after, rate) : NAN;
+    own->has_true_defects = error > least_true_error;
     if (error <= 1) {
       accept(w, t, after, rate);
       plan_next(w, h, error, iterations, attempt > 0);

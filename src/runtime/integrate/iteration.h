@@ -32,10 +32,12 @@ QD_INLINE void predict(workspace w, double h, qd_pack shape[PARTS]) {
       ((qd_pack *)p.of_rate[j])[part] = left[j] * (right * barycentric[j]);
       right *= x - points[j];
     }
-    qd_pack legendre = qd_gauss_leading * right;
+    qd_pack legendre = (own->has_true_defects ? qd_gauss_leading : 0) * right;
     p.of_end[part] = legendre * x;
     p.of_start[part] = legendre - p.of_end[part];
-    if (own->is_behind) shape[part] *= p.of_end[part];
+    if (!own->is_behind) continue;
+    if (own->has_true_defects) right *= x * shape[part];
+    shape[part] = right;
   }
   apply_prediction(w, &p);
 }

@@ -59,6 +59,7 @@ typedef struct {
   double *start_defect, *end_defect; // [n] the rate less the slope of k's polynomial
   double h_known;                    // the step that k is of, or 0
   bool is_behind;                    // that step was accepted
+  bool has_true_defects;             // which help to predict the next one
   bool took_last_step;               // since the last restart
   bool is_held_back;                 // by slow convergence, and not by its error
 } qd_collocation;
