@@ -1,6 +1,6 @@
 # The tests of the build for WebAssembly: ctest --test-dir build-web
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-foreach(test compiler/kernel/test_kernel core/linalg/test_dense)
+foreach(test compiler/kernel/test_kernel core/linalg/test_dense runtime/integrate/test_collocation)
   string(REGEX REPLACE ".*/([^/]+)/test_" "\\1_" name ${test})
   add_executable(${name} tests/${test}.c tests/support/check.c)
   target_include_directories(${name} PRIVATE src tests)

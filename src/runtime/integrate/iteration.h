@@ -10,8 +10,9 @@ enum { MOST_ITERATIONS = 16 };
 static const double iteration_share = 0.06; // of the allowed error, that the iteration may leave
 static const double most_growth = 2;        // of the step; the last polynomial predicts no further
 
-// The first guess at the stages' rates: the polynomial through the last step's rates, at its stages and at
-// both of its ends, carried on. What that misses goes as `shape`, which vanishes at all of those.
+// The first guess at the stages' rates: the polynomial through those of the last step, carried on. True
+// defects make it pass through the rates at both ends too. What it misses goes as `shape`, the product of the
+// distances to all of its points.
 QD_INLINE void predict(workspace w, double h, qd_pack shape[PARTS]) {
   const qd_collocation *own = w.own;
   const double *points = qd_in_memory(qd_gauss_points), *barycentric = qd_in_memory(qd_gauss_barycentric);

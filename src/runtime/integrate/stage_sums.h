@@ -48,16 +48,7 @@ QD_INLINE void read_rates(workspace w, int i, double less, double k[QD_GAUSS]) {
 
 #if QD_WIDTH == 4
 
-#define COLUMN(T, i) \
-  { T[0][i], T[1][i], T[2][i], T[3][i], T[4][i], T[5][i], T[6][i], T[7][i] }
-#define TRANSPOSE(T)                                                                                  \
-  {                                                                                                   \
-    COLUMN(T, 0), COLUMN(T, 1), COLUMN(T, 2), COLUMN(T, 3), COLUMN(T, 4), COLUMN(T, 5), COLUMN(T, 6), \
-        COLUMN(T, 7)                                                                                  \
-  }
-
 typedef double stage_row[QD_GAUSS]; // the weights of all rates in one stage
-static const stage_row once_by_stage[QD_GAUSS] = TRANSPOSE(qd_gauss_once);
 
 typedef struct {
   qd_pair at[QD_GAUSS / 2];
@@ -79,11 +70,11 @@ QD_INLINE qd_pair weigh(paired_rates k, const stage_row first, const stage_row s
 // How far the rates would move each part now, over the allowances. An error of theirs adds up along the step,
 // so the last stage of a part moves the most.
 QD_INLINE qd_pair measure_moves(workspace w, double h) {
-  const stage_row *rows = qd_in_memory(once_by_stage);
+  const stage_row *rows = qd_in_memory(qd_gauss_once_columns);
   const double *y = w.stepper->y, *weight = w.own->weight;
   qd_pair furthest = {0};
   for (int i = w.n_positions; i < w.n_driving; i++) {
-    qd_pair value = y[i] + h * weigh(pair_rates(w.k + i, w.k + w.n + i), rows[3], rows[7]);
+    qd_pair value = y[i] + h * weigh(pair_rates(w.k + i, w.k + w.n + i), rows[EARLY], rows[LATE]);
     qd_pair used = {w.stages[i][3], w.stages[w.n + i][3]};
     furthest = qd_pair_max(weight[i] * qd_pair_abs(value - used), furthest);
   }
@@ -92,9 +83,20 @@ QD_INLINE qd_pair measure_moves(workspace w, double h) {
 
 #endif
 
-#ifdef __wasm__ // whose hosts load all of a sum's terms before they add any, so only a pair's fit in the
-                // registers
+#ifdef __wasm__
 
+// WebAssembly's hosts load all of a sum's terms before they add any, and have registers for those of one pair
+// of stages only. So these are the functions below, a pair at a time.
+
+#define COLUMN(T, i) \
+  { T[0][i], T[1][i], T[2][i], T[3][i], T[4][i], T[5][i], T[6][i], T[7][i] }
+#define TRANSPOSE(T)                                                                                  \
+  {                                                                                                   \
+    COLUMN(T, 0), COLUMN(T, 1), COLUMN(T, 2), COLUMN(T, 3), COLUMN(T, 4), COLUMN(T, 5), COLUMN(T, 6), \
+        COLUMN(T, 7)                                                                                  \
+  }
+
+static const stage_row once_by_stage[QD_GAUSS] = TRANSPOSE(qd_gauss_once);
 static const stage_row twice_by_stage[QD_GAUSS] = TRANSPOSE(qd_gauss_twice);
 
 // For the variables from `first` up to `end`. Of those that no rate needs, only the last stage is kept, for
@@ -176,6 +178,7 @@ QD_INLINE qd_pack integrate(workspace w, double h, ptrdiff_t part) {
   return moved;
 }
 
+// Replaces the last step's rates by the guess.
 QD_INLINE void apply_prediction(workspace w, const prediction *p) {
   for (int i = w.n_positions; i < w.n_driving; i++) {
     double k[QD_GAUSS], start = w.own->start_defect[i], end = w.own->end_defect[i];

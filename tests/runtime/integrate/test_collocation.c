@@ -64,6 +64,19 @@ static void the_tables_integrate_powers_exactly(void **state) {
       assert_close(twice, pow(c, power + 2) / (power + 1) / (power + 2), 1e-15);
     }
   }
+  for (int j = 0; j < QD_GAUSS; j++)
+    assert_true(qd_gauss_once_columns[0][j] == qd_gauss_once[j][3] &&
+                qd_gauss_once_columns[1][j] == qd_gauss_once[j][7]);
+}
+
+static void the_points_are_the_roots_of_legendres_polynomial(void **state) {
+  (void)state;
+  for (int step = -2; step <= 6; step++) {
+    double x = step / 2.0, u = 2 * x - 1, z = u * u, product = qd_gauss_leading;
+    for (int j = 0; j < QD_GAUSS; j++) product *= x - qd_gauss_points[j];
+    double legendre = ((((6435 * z - 12012) * z + 6930) * z - 1260) * z + 35) / 128;
+    assert_close(product / legendre, 1, 1e-13);
+  }
 }
 
 static void the_whole_of_each_step_meets_the_tolerance(void **state) {
@@ -88,6 +101,24 @@ static void the_whole_of_each_step_meets_the_tolerance(void **state) {
   }
 }
 
+// The roots of s^2 + 2 zeta s + 1 are real, and the iteration converges the more slowly the larger zeta is.
+static void strong_damping_meets_the_tolerance(void **state) {
+  (void)state;
+  for (int variant = 0; variant < 8; variant++) {
+    qd_arena *arena = qd_arena_create();
+    int octaves = 1 + variant / 2;
+    double zeta = pow(2, octaves), fast = -zeta - sqrt(zeta * zeta - 1), slow = 1 / fast;
+    qd_stepper *stepper = oscillator(arena, zeta, variant % 2, 1e-10);
+    while (stepper->t < 20) {
+      assert_int_equal(qd_stepper_step(stepper, 20), QD_STEP_DONE);
+      double t = stepper->t;
+      assert_close(stepper->y[0], (fast * exp(slow * t) - slow * exp(fast * t)) / (fast - slow), 1e-10);
+    }
+    assert_true(stepper->collocated > 0);
+    qd_arena_free(arena);
+  }
+}
+
 // The slow root of s^2 + 2 zeta s + 1 is all that is left.
 static void a_stiff_problem_is_still_found(void **state) {
   (void)state;
@@ -102,7 +133,9 @@ static void a_stiff_problem_is_still_found(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_tables_integrate_powers_exactly),
+                                     cmocka_unit_test(the_points_are_the_roots_of_legendres_polynomial),
                                      cmocka_unit_test(the_whole_of_each_step_meets_the_tolerance),
+                                     cmocka_unit_test(strong_damping_meets_the_tolerance),
                                      cmocka_unit_test(a_stiff_problem_is_still_found)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
