@@ -54,14 +54,26 @@ qdot_status qd_fail_jam(qdot_sim *sim, int interaction) {
   return QDOT_NO_SOLUTION;
 }
 
-// A projection is just as large where the coordinates are singular.
+static qdot_status fail_singular(qdot_sim *sim, qd_span span) {
+  qd_error(
+      sim->messages, span,
+      "the coordinates come too near a singular position at %s, where a combination of them has no inertia",
+      qd_when(sim).text);
+  qd_hint(sim->messages, "others may describe the motion; in place of a body's angles, try coord R = rotx(10 "
+                         "deg), with orientation = R");
+  return QDOT_NO_SOLUTION;
+}
+
+// A projection is just as large after a step that ends or begins where the coordinates are singular.
 qdot_status qd_fail_discontinuous(qdot_sim *sim, int interaction) {
   if (qd_blame_singular_angles(sim)) return QDOT_NO_SOLUTION;
   const qd_part *part = part_of(sim, interaction);
+  qd_stepper_interpolate(sim->stepper, sim->stepper->t_before, sim->scratch);
+  if (qd_rank_loses_inertia(sim, sim->stepper->y) || qd_rank_loses_inertia(sim, sim->scratch))
+    return fail_singular(sim, part->span);
   qd_error(sim->messages, part->span,
-           "%s cannot be followed past %s: as it is written, it jumps or is infinite there, or else the "
-           "position is singular",
-           part->label, qd_when(sim).text);
+           "%s cannot be followed past %s: as it is written, it jumps or is infinite there", part->label,
+           qd_when(sim).text);
   qd_hint(sim->messages,
           "write it without tan, atan2 or a division: sin(a)*cos(b) = k*cos(a)*sin(b) for tan(a) = k*tan(b)");
   return QDOT_NO_SOLUTION;
@@ -125,6 +137,8 @@ qdot_status qd_fail_to_step(qdot_sim *sim, qd_step_result result) {
     return qd_reach_impasse(sim, QD_STIFF_SLIP, qd_guard_of(sim->program, slip, 0));
   if (result == QD_STEP_UNDEFINED) return fail_undefined(sim, sim->stepper->culprit);
   const qd_input *input = variable_of(sim, sim->stepper->culprit);
+  if (qd_rank_loses_inertia(sim, sim->stepper->y))
+    return fail_singular(sim, input ? input->span : QD_NOWHERE);
   qd_error(sim->messages, input ? input->span : QD_NOWHERE,
            "the motion blows up at %s: %s changes without bound", qd_when(sim).text,
            input ? input->name : "an integral");

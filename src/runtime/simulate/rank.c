@@ -11,6 +11,29 @@ void qd_rank_check_inertia(qdot_sim *sim) {
                                       : !sim->program->kernels[QD_K_MASSLESS];
 }
 
+// The least pivot of M, over its coordinate's usual inertia. If M is not listed, 1 where it is regular and
+// else 0.
+static double least_inertia_at(qdot_sim *sim, const double *y) {
+  qd_solver *solver = sim->solver;
+  const qd_inertia *inertia = &solver->numerical->inertia;
+  qd_solver_move(solver, qd_now(sim), y);
+  if (!sim->program->mass_start)
+    return !sim->program->kernels[QD_K_REGULAR] || qd_solver_run(solver, QD_K_REGULAR)[0] != 0;
+  if (!qd_inertia_terms(solver)) return NAN;
+  if (!qd_inertia_factor(solver) || inertia->irregular.count > 0) return 0;
+  double least = 1;
+  for (int at = 0; at < sim->program->n; at++)
+    least = qd_min(1 / (inertia->factors.inverse[at] * solver->weight[inertia->ordering.unknown[at]]), least);
+  return least;
+}
+
+bool qd_rank_loses_inertia(qdot_sim *sim, const double *y) {
+  if (!sim->program->generic || sim->program->has_fixed_mass) return false;
+  double least = least_inertia_at(sim, y), usual = least_inertia_at(sim, sim->program->generic);
+  qd_solver_state_changed(sim->solver); // the last solution's factors are lost
+  return least < qd_singular_pivot && least < qd_singular_fall * usual;
+}
+
 static const qd_rank *factor_at(qdot_sim *sim, const double *y, qd_basis basis) {
   qd_solver_move(sim->solver, qd_now(sim), y);
   qd_solver_factor(sim->solver, false, basis);

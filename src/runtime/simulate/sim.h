@@ -322,6 +322,8 @@ static inline double qd_corrected(double x, double change) {
 // ---- rank.c ----
 
 void qd_rank_check_inertia(qdot_sim *sim);
+// Whether M is nearly singular at y, and not at a generic position. Only a model with curved rows has one.
+bool qd_rank_loses_inertia(qdot_sim *sim, const double *y);
 // Chooses the basis at the state's y. Sets *has_changed if the rank has.
 qdot_status qd_rank_review(qdot_sim *sim, bool *has_changed);
 // The share of the last step that it may take, where a row that is left out has come back to life within it;
