@@ -139,7 +139,7 @@ bool qd_gram_factor(qd_gram *g, double least, double margin) {
 void qd_gram_solve(qd_gram *g, double *x) {
   int n = g->matrix.n;
   for (int k = 0; k < n; k++) g->x[k] = x[g->ordering.unknown[k]];
-  qd_skyline_solve(&g->matrix, 0, 0, n, g->x);
+  qd_skyline_solve(&g->matrix, 0, n, g->x);
   for (int k = 0; k < n; k++) x[g->ordering.unknown[k]] = g->x[k];
   qd_vec_zero(n, g->x);
 }

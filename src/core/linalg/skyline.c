@@ -81,11 +81,11 @@ QD_INLINE double product(double *at, int offset, double *x, int from, int to) {
 }
 
 // The pack of x that is being written is read number by number, since a wide load would wait for the stores.
-QD_VECTORIZED void qd_skyline_solve(const qd_skyline *s, int begin, int nonzero, int end, double *x) {
+QD_VECTORIZED void qd_skyline_solve(const qd_skyline *s, int begin, int end, double *x) {
   double *at = s->at;
-  for (int i = nonzero + 1; i < end; i++) {
+  for (int i = begin + 1; i < end; i++) {
     const qd_skyline_row row = s->rows[i];
-    int first = row.first > nonzero ? row.first : nonzero, own = pack_start(i);
+    int first = row.first > begin ? row.first : begin, own = pack_start(i);
     if (first == i) continue;
     double rest = x[i] - product(at, row.lower, x, pack_start(first), own);
     for (int j = own; j < i; j++) rest -= at[row.lower + j] * x[j];

@@ -40,9 +40,9 @@ static inline double *qd_skyline_entry(qd_skyline *s, int i, int j) {
 // Factors row i, after all those above it, and returns its pivot. The caller then sets inverse[i].
 double qd_skyline_eliminate(qd_skyline *s, int i);
 
-// Solves in place for the unknowns from `begin` up to `end`, which must be whole islands. The right-hand side
-// is zero before `nonzero`, and x is finite up to the ends of its packs.
-void qd_skyline_solve(const qd_skyline *s, int begin, int nonzero, int end, double *x);
+// Solves in place for the unknowns from `begin` up to `end`, which must be whole islands. x is
+// finite up to the ends of its packs.
+void qd_skyline_solve(const qd_skyline *s, int begin, int end, double *x);
 
 // For a symmetric matrix of unit diagonal whose row i has been eliminated: the combination of the rows above
 // that comes nearest to that row, into x, which must be zero. Weights up to `negligible` are dropped. Returns

@@ -191,7 +191,7 @@ static dependence on_all_rows(qd_factor *f, int i) {
   for (int k = d.first; k < d.end; k++)
     f->combination[k] = f->rows[k].scale * qd_sparse_dot(f->rows[k].j, f->left);
   qd_sparse_clear(f->rows[i].response, f->left);
-  qd_skyline_solve(&f->w, d.first, d.first, d.end, f->combination);
+  qd_skyline_solve(&f->w, d.first, d.end, f->combination);
   for (int k = d.first; k < d.end; k++)
     if (fabs(f->combination[k]) <= qd_least_weight) f->combination[k] = 0;
   return d;
@@ -387,7 +387,7 @@ void qd_factor_solve(qd_solver *solver, const double *bias, double *x, double *f
       const held_row *row = &f->rows[i];
       f->change[i] = -row->scale * (qd_sparse_dot(row->j, x) + (bias && row->row >= 0 ? bias[row->row] : 0));
     }
-    qd_skyline_solve(&f->w, 0, 0, f->count, f->change);
+    qd_skyline_solve(&f->w, 0, f->count, f->change);
     for (int i = 0; i < f->count; i++) {
       f->force[i] += f->rows[i].scale * f->change[i];
       qd_sparse_add(f->rows[i].scale * f->change[i], f->rows[i].response, x);

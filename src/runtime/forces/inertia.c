@@ -111,7 +111,7 @@ static void solve_block(qd_solver *solver, qd_inertia *inertia, int block) {
   } else if (end - begin == 1 && program->mass_start) {
     inertia->work[begin] *= inertia->factors.inverse[begin];
   } else if (program->mass_start) {
-    qd_skyline_solve(&inertia->factors, begin, begin, end, inertia->work);
+    qd_skyline_solve(&inertia->factors, begin, end, inertia->work);
   }
 }
 
