@@ -226,6 +226,8 @@ static int choose_side(qdot_sim *sim, qd_surface *leader, int side, qd_surface_v
   leader->share = up / (up + down);
   if (up > 0 && down > 0 && is_close) return 0;
   if (order == 2 && !is_nil(sim, here, 1)) return here.rate[0] > 0 ? 1 : -1;
+  // On its own side it rests, as max(x, 0) does below 0, but a switch in its argument has just crossed.
+  if ((side > 0 ? down : up) == 0 && !is_nil(sim, here, 1)) side = 0;
   if (side == 0) side = (is_nil(sim, here, 1) ? here.rate[1] : here.rate[0]) < 0 ? -1 : 1;
   return (side > 0 ? down : up) > 0 ? -side : side;
 }
