@@ -33,6 +33,12 @@ typedef struct {
   bool has_drift;
 } qd_template;
 
+// A sphere around a body whose centre is a list of coordinates. Its size is 0 for any other body.
+typedef struct {
+  int size, centre[3];
+  int radius; // its place in the frame
+} qd_bounding_sphere;
+
 typedef struct {
   qd_row_kind kind;
   int index; // among the model's contacts or frictions
@@ -42,6 +48,7 @@ typedef struct {
   const int *inputs, *columns; // places in y or the frame; coordinates
   int values;                  // where its qd_row_values begin among those of all
   int load[QD_N_WAYS];         // a friction's coupled loads, or -1
+  int spheres[2];              // the bodies of a contact, if both have a bounding sphere; else -1
   bool has_position;
   bool is_of_contact; // a friction whose contact is the interaction before it
   bool has_friction;  // and that contact

@@ -52,6 +52,7 @@ static qd_interaction on_row(const qd_system *s, int k, int index) {
                           .size = 1,
                           .row = {k},
                           .load = {-1, -1},
+                          .spheres = {-1, -1},
                           .has_position = row->position != QD_NONE};
 }
 

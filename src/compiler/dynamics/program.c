@@ -10,6 +10,13 @@ void qd_system_output(qd_system *system, qd_kernel_id id, int offset, const qd_e
     QD_PUSH(system->arena, system->program->outputs[id], (qd_output){values[i], {QD_OUT, offset + i}});
 }
 
+int qd_system_constant(qd_system *system, qd_expr value) {
+  qdot_program *program = system->program;
+  QD_PUSH(system->arena, program->outputs[QD_K_CONSTANTS],
+          (qd_output){value, {QD_FRAME, program->frame_end}});
+  return program->frame_end++;
+}
+
 static void place_variables(qdot_program *program) {
   int n_rows = program->n_rows, held = 2 * program->switches.count;
   program->first_integral = 2 * program->n + program->model->states.count;
@@ -241,6 +248,7 @@ qdot_program *qd_dynamics_compile(qd_equations *equations, bool interpret, qdot_
 
   form_free_motion(&s);
   qd_system_form_interactions(&s);
+  qd_system_form_spheres(&s);
   qd_system_form_templates(&s);
   qd_system_form_guards(&s);
   qd_system_form_direct(&s);

@@ -123,6 +123,7 @@ typedef struct qdot_program {
 
   QD_LIST(qd_interaction) interactions;
   QD_LIST(qd_template) templates;
+  qd_bounding_sphere *spheres; // [bodies]
   QD_LIST(qd_coupled_load) loads;
   QD_LIST(qd_switch) switches;
   qd_ints surfaces; // the switches that have one

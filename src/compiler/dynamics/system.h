@@ -71,6 +71,9 @@ void qd_system_form_interactions(qd_system *system);
 // A friction's limit, sliding or static, where its interaction gives only the coefficient too.
 qd_expr qd_system_limit(const qd_system *system, int friction, int way, bool is_static);
 
+// spheres.c: gives each contact between shapes its bounding spheres.
+void qd_system_form_spheres(qd_system *system);
+
 // templates.c: finds or compiles each interaction's template.
 void qd_system_form_templates(qd_system *system);
 
@@ -91,5 +94,7 @@ void qd_system_form_guards(qd_system *system);
 // sizes.c
 void qd_system_form_sizes(qd_system *system);
 
+// program.c: gives a value that depends on the parameters alone a place in the frame, and returns that.
+int qd_system_constant(qd_system *system, qd_expr value);
 // program.c: appends to a kernel's outputs.
 void qd_system_output(qd_system *system, qd_kernel_id id, int offset, const qd_expr *values, int count);

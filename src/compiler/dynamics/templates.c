@@ -53,14 +53,10 @@ static int input_for(lister *l, qd_kind kind, int source) {
 
 // Its place among the parameters, as if the frame's constants were more of them.
 static int constant_for(lister *l, qd_expr e) {
-  qdot_program *program = l->s->program;
+  const qdot_program *program = l->s->program;
   qd_node node = qd_node_of(l->g, e);
   if (node.op == QD_OP_VAR) return (int)node.index;
-  if (l->constant_at.at[e] == 0) {
-    l->constant_at.at[e] = (qd_expr)program->frame_end++;
-    QD_PUSH(l->s->arena, program->outputs[QD_K_CONSTANTS],
-            (qd_output){e, {QD_FRAME, (int)l->constant_at.at[e]}});
-  }
+  if (l->constant_at.at[e] == 0) l->constant_at.at[e] = (qd_expr)qd_system_constant(l->s, e);
   return (int)l->constant_at.at[e] - program->layout.of[QD_PARAM].offset;
 }
 

@@ -67,12 +67,25 @@ static void put_around(const qdot_sim *sim, const qd_range *ranges, int steps, d
   b->margin = margin;
 }
 
+static bool are_spheres_apart(const qdot_sim *sim, const int bodies[2], const box *b) {
+  const qd_bounding_sphere *one = &sim->program->spheres[bodies[0]],
+                           *other = &sim->program->spheres[bodies[1]];
+  double square = 0, reach = sim->solver->frame[one->radius] + sim->solver->frame[other->radius];
+  for (int k = 0; k < one->size; k++) {
+    const qd_range *p = &b->ranges[1 + one->centre[k]], *q = &b->ranges[1 + other->centre[k]];
+    double apart = qd_max(qd_max(p->low - q->high, q->low - p->high), 0);
+    square += apart * apart;
+  }
+  return square > (1 + qd_noticeable) * reach * reach;
+}
+
 // A contact's friction follows it, and goes with it.
 static bool may_act(qdot_sim *sim, int i, const box *b, bool may_last_act) {
   const qd_interaction *own = qd_interaction_of(sim, i);
   if (own->kind != QD_ROW_CONTACT) return !own->is_of_contact || may_last_act;
   const qd_mode *mode = &sim->solver->modes[i];
   if (mode->state == QD_HELD || mode->is_free || sim->state.interactions[i].is_announced) return true;
+  if (own->spheres[0] >= 0 && are_spheres_apart(sim, own->spheres, b)) return false;
   qd_range gap = qd_enclose_gap(sim, i, b->ranges, false);
   return qd_range_least(gap) <= qd_law_slack * sim->solver->sizes[i].terms.position;
 }
