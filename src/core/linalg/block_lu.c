@@ -23,6 +23,9 @@ qd_block_lu qd_block_lu_create(qd_arena *arena, int max_order) {
                        .inverse = QD_NEW(arena, qd_pack, n),
                        .neighbours = QD_NEW(arena, uint64_t, n * words),
                        .scratch = QD_NEW(arena, uint64_t, words),
+                       .members = QD_NEW(arena, uint64_t, words),
+                       .weight = QD_NEW(arena, int, n),
+                       .first_slot = QD_NEW(arena, int, n),
                        .listed_words = QD_NEW(arena, int, words),
                        .degree = QD_NEW(arena, int, n),
                        .leader = QD_NEW(arena, int, n),
@@ -56,6 +59,35 @@ void qd_block_lu_couple(qd_block_lu *lu, const int *position, qd_sparse a, qd_sp
   if (a.index != b.index) add_neighbours(lu, position, b, a);
 }
 
+// Unknowns that follow one another and have the same neighbours, as a body's do, become one node of the
+// graph. Leaves each unknown's node and its place in it in `slot`, and returns the number of nodes.
+QD_INLINE int merge_twins(qd_block_lu *lu) {
+  int count = 0, old_words = lu->words;
+  for (int u = 0; u < lu->n; u++) {
+    uint64_t differences = u == 0 || lu->weight[count - 1] == QD_WIDTH;
+    for (int w = 0; w < old_words && u > 0; w++)
+      differences |= neighbours_of(lu, u)[w] ^ neighbours_of(lu, u - 1)[w];
+    if (differences) lu->weight[count++] = 0;
+    lu->slot[u] = QD_WIDTH * (count - 1) + lu->weight[count - 1]++;
+  }
+  uint64_t *firsts = lu->members, *set = lu->scratch;
+  memset(firsts, 0, (size_t)old_words * sizeof *firsts);
+  for (int v = 0, u = 0; v < count; u += lu->weight[v++]) firsts[u / 64] |= (uint64_t)1 << u % 64;
+  lu->words = (count + 63) / 64;
+  for (int v = 0, u = 0; v < count; u += lu->weight[v++]) {
+    const uint64_t *old = lu->neighbours + u * old_words;
+    lu->degree[v] = 0;
+    for (int w = 0; w < old_words; w++) set[w] = old[w] & firsts[w];
+    memset(neighbours_of(lu, v), 0, (size_t)lu->words * sizeof *set);
+    QD_EACH_MEMBER(other, set, old_words) {
+      int node = lu->slot[other] / QD_WIDTH;
+      neighbours_of(lu, v)[node / 64] |= (uint64_t)1 << node % 64;
+      lu->degree[v]++;
+    }
+  }
+  return count;
+}
+
 // A block's members and all their neighbours. Few of its words are not zero, so those are listed.
 typedef struct {
   uint64_t *set;
@@ -84,40 +116,43 @@ QD_INLINE int count_shared(const clique *c, const uint64_t *own) {
   return count;
 }
 
-// The neighbour that adds least to the clique, if it adds no more than itself would, as along a chain; or -1.
-QD_INLINE int find_companion(const qd_block_lu *lu, const clique *c) {
+// The neighbour that fits the room and adds least to the clique, if it adds no more than itself would, as
+// along a chain; or -1.
+QD_INLINE int find_companion(const qd_block_lu *lu, const clique *c, int room) {
   int found = -1;
-  QD_EACH_IN_CLIQUE(u, c) {
-    if (lu->degree[u] > c->size + 1) continue;
-    int added = lu->degree[u] - count_shared(c, neighbours_of(lu, u));
-    if (added == 0) return u;
-    if (added == 1 && found < 0) found = u;
+  QD_EACH_IN_CLIQUE(v, c) {
+    if (lu->weight[v] > room || lu->degree[v] > c->size + 1) continue;
+    int added = lu->degree[v] - count_shared(c, neighbours_of(lu, v));
+    if (added == 0) return v;
+    if (added == 1 && found < 0) found = v;
   }
   return found;
 }
 
-// Makes a block of an unknown and its companions. Their other neighbours become a clique, which is left as
-// the leader's set.
+// Makes a block of a node and its companions, and returns how many they are. Their other neighbours become a
+// clique, which is left as the leader's set.
 QD_INLINE int eliminate_block(qd_block_lu *lu, int leader) {
-  int block = lu->n_blocks++, size = 0;
+  int block = lu->n_blocks++, size = 0, count = 0;
   clique c = {neighbours_of(lu, leader), .words = lu->listed_words};
-  uint64_t *members = lu->scratch;
+  uint64_t *members = lu->members;
   memset(members, 0, (size_t)lu->words * sizeof *members);
-  for (int u = leader; u >= 0; u = size < QD_WIDTH ? find_companion(lu, &c) : -1) {
-    lu->slot[u] = QD_WIDTH * block + size++;
-    lu->degree[u] = QD_ELIMINATED;
-    members[u / 64] |= (uint64_t)1 << u % 64;
-    join_clique(lu, &c, neighbours_of(lu, u));
+  for (int v = leader; v >= 0; v = size < QD_WIDTH ? find_companion(lu, &c, QD_WIDTH - size) : -1, count++) {
+    lu->first_slot[v] = QD_WIDTH * block + size;
+    size += lu->weight[v];
+    lu->degree[v] = QD_ELIMINATED;
+    members[v / 64] |= (uint64_t)1 << v % 64;
+    join_clique(lu, &c, neighbours_of(lu, v));
   }
-  QD_EACH_IN_CLIQUE(u, &c) {
-    uint64_t *own = neighbours_of(lu, u);
-    if (lu->degree[u] == QD_ELIMINATED) continue;
-    lu->degree[u] += c.size - size - count_shared(&c, own);
+  QD_EACH_IN_CLIQUE(v, &c) {
+    uint64_t *own = neighbours_of(lu, v);
+    if (lu->degree[v] == QD_ELIMINATED) continue;
+    lu->degree[v] += c.size - count - count_shared(&c, own);
     for (const int *w = c.words; w < c.words + c.n_words; w++) own[*w] = (own[*w] | c.set[*w]) & ~members[*w];
   }
   for (int w = 0; w < lu->words; w++) c.set[w] &= ~members[w];
   lu->leader[block] = leader;
-  return lu->size[block] = size;
+  lu->size[block] = size;
+  return count;
 }
 
 QD_INLINE bool list_pairs(qd_block_lu *lu) {
@@ -125,8 +160,8 @@ QD_INLINE bool list_pairs(qd_block_lu *lu) {
   lu->cost = 0;
   for (int k = 0; k < lu->n_blocks; k++) {
     memset(lu->scratch, 0, (size_t)lu->words * sizeof(uint64_t));
-    QD_EACH_MEMBER(u, neighbours_of(lu, lu->leader[k]), lu->words) {
-      int block = lu->slot[u] / QD_WIDTH;
+    QD_EACH_MEMBER(v, neighbours_of(lu, lu->leader[k]), lu->words) {
+      int block = lu->first_slot[v] / QD_WIDTH;
       lu->scratch[block / 64] |= (uint64_t)1 << block % 64;
     }
     QD_EACH_MEMBER(block, lu->scratch, lu->words) {
@@ -140,18 +175,16 @@ QD_INLINE bool list_pairs(qd_block_lu *lu) {
 }
 
 QD_VECTORIZED bool qd_block_lu_order(qd_block_lu *lu) {
-  for (int u = 0; u < lu->n; u++) {
-    int degree = 0;
-    for (int w = 0; w < lu->words; w++) degree += __builtin_popcountll(neighbours_of(lu, u)[w]);
-    lu->degree[u] = degree;
-  }
+  int n_nodes = merge_twins(lu);
   lu->n_blocks = 0;
-  for (int left = lu->n; left > 0;) {
+  for (int left = n_nodes; left > 0;) {
     int least = QD_ELIMINATED;
-    for (int u = 0; u < lu->n; u++) least = lu->degree[u] < least ? lu->degree[u] : least;
-    for (int u = 0; u < lu->n; u++)
-      if (lu->degree[u] <= least) left -= eliminate_block(lu, u);
+    for (int v = 0; v < n_nodes; v++) least = lu->degree[v] < least ? lu->degree[v] : least;
+    for (int v = 0; v < n_nodes; v++)
+      if (lu->degree[v] <= least) left -= eliminate_block(lu, v);
   }
+  for (int u = 0; u < lu->n; u++)
+    lu->slot[u] = lu->first_slot[lu->slot[u] / QD_WIDTH] + lu->slot[u] % QD_WIDTH;
   return list_pairs(lu);
 }
 

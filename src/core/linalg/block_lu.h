@@ -35,12 +35,14 @@ typedef struct {
   qd_tile *diagonal; // by rows
   qd_pack *inverse;  // of the pivots
 
-  int words;            // in a set of unknowns
-  uint64_t *neighbours; // [n] sets, of which each holds its own unknown too
-  uint64_t *scratch;    // a set
-  int *listed_words;    // [words]
-  int *degree;          // [n]
-  int *leader, *size;   // [blocks] the unknown in its first lane, and how many it has
+  // The graph. Its nodes are the unknowns at first, and then runs of those that have the same neighbours.
+  int words;                   // in a set of nodes
+  uint64_t *neighbours;        // [nodes] sets, of which each holds its own node too
+  uint64_t *members, *scratch; // sets
+  int *listed_words;           // [words]
+  int *degree, *weight;        // [nodes] its neighbours, and its unknowns
+  int *first_slot;             // [nodes]
+  int *leader, *size;          // [blocks] the node in its first lane, and how many unknowns it has
 } qd_block_lu;
 
 // There is room for a full matrix of this order, but not beyond 128 MB.

@@ -34,7 +34,8 @@ QD_INLINE double take_row(const qd_island *is, int row, double *size) {
 QD_INLINE double law_error(const qd_island *is, int k, int n_rows) {
   const qd_law *law = &is->problem->laws[k];
   const double *force = is->solution->force + law->row;
-  double mobility = is->solver->mobility[k], size = is->scale * sqrt(mobility), trial[3], allowed[3];
+  double mobility = is->solver->mobility[k], size = is->scale * is->solver->root_mobility[k], trial[3],
+         allowed[3];
   double moved = 0, missed = 0, length = 0, load = qd_island_load(is, law);
   for (int r = 0; r < n_rows; r++) {
     double rate = take_row(is, law->row + r, &size);
@@ -76,7 +77,7 @@ QD_VECTORIZED double qd_island_error(qd_island *is) {
 void qd_island_correct_states(qd_island *is) {
   QD_EACH_LAW(k, is) {
     const qd_law *law = &is->problem->laws[k];
-    qd_law_trial trial = {law->kind, law->size, .rate_error = is->scale * sqrt(is->solver->mobility[k])};
+    qd_law_trial trial = {law->kind, law->size, .rate_error = is->scale * is->solver->root_mobility[k]};
     for (int r = 0; r < law->size; r++) {
       trial.rate[r] = qd_island_rate(is, law->row + r);
       trial.rate_error += qd_sparse_dot_size(is->problem->rows[law->row + r].g, is->solution->x);

@@ -15,6 +15,7 @@ qd_contact_solver *qd_contact_create(qd_arena *arena, qd_contact_limits limits) 
       .position = QD_NEW(arena, int, limits.n),
       .lemke_row = QD_NEW(arena, int, limits.rows),
       .mobility = QD_NEW(arena, double, limits.rows),
+      .root_mobility = QD_NEW(arena, double, limits.rows),
       .axes = qd_alloc(arena, (size_t)limits.rows, sizeof *s->axes),
       .room = {0, QD_NEW(arena, int, limits.entries), QD_NEW(arena, qd_pack, limits.entries)},
       .place = QD_NEW(arena, int, limits.n),
@@ -84,9 +85,10 @@ static void measure_island(qd_island *is) {
     double mobility = mobility_of(p, law, false);
     if (mobility == 0) mobility = mobility_of(p, law, true);
     is->solver->mobility[k] = mobility = mobility > 0 ? mobility : 1;
+    double root = is->solver->root_mobility[k] = sqrt(mobility);
     // A contact that is far from closing says nothing of the forces.
     double bias = law->kind == QD_LAW_UNILATERAL ? -rows->bias : fabs(rows->bias);
-    if (rows->compliance == 0) is->scale = qd_max(bias / sqrt(mobility), is->scale);
+    if (rows->compliance == 0) is->scale = qd_max(bias / root, is->scale);
     is->has_planes |= law->size > 1;
     is->is_convex &= law->load < 0 && rows->g.value == rows->h.value;
   }

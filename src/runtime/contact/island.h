@@ -16,12 +16,13 @@ static const double qd_contact_acceptable = 1e-9;            // for an error tha
 
 struct qd_contact_solver {
   qd_lemke lemke;
-  int *root;                   // [n] towards the least unknown of its island
-  int *first_law, *next_law;   // each island's laws, as a list from its root
-  int *start, *unknowns;       // [n + 1], [n] each island's unknowns, from the start of its root
-  int *position;               // [n] in its island
-  int *lemke_row;              // [laws] its first
-  double *mobility;            // [laws] about G M^-1 G'
+  int *root;                 // [n] towards the least unknown of its island
+  int *first_law, *next_law; // each island's laws, as a list from its root
+  int *start, *unknowns;     // [n + 1], [n] each island's unknowns, from the start of its root
+  int *position;             // [n] in its island
+  int *lemke_row;            // [laws] its first
+  double *mobility;          // [laws] about G M^-1 G'
+  double *root_mobility;
   double (*axes)[3][3];        // [laws] of a friction in a plane, by rows
   qd_block_vector room;        // for the island's rows
   int *place;                  // [blocks] in the row that is being packed

@@ -25,7 +25,7 @@ bool qd_island_order(qd_island *is) {
   return qd_block_lu_order(&is->lemke->matrix);
 }
 
-static qd_block_vector by_blocks(qd_island *is, qd_sparse a) {
+QD_INLINE qd_block_vector by_blocks(qd_island *is, qd_sparse a) {
   qd_contact_solver *s = is->solver;
   qd_block_vector packed = {0, s->room.block + s->room.count, s->room.value + s->room.count};
   for (int i = 0; i < a.count; i++) {
@@ -89,46 +89,42 @@ static void linearize_plane(qd_island *is, int k, qd_lemke_row *rows) {
   }
 }
 
-static void centre_line(qd_island *is, int k) {
+QD_INLINE void centre_line(qd_island *is, int k) {
   int row = is->problem->laws[k].row;
   set_compliance(&is->lemke->rows[is->solver->lemke_row[k]], is->compliance * is->solver->mobility[k],
                  is->solution->force[row], is->problem->rows[row].bias, is->problem->rows[row].compliance);
 }
 
-static void add_law(qd_island *is, int k) {
+QD_INLINE void add_law(qd_island *is, int k) {
   const qd_law *law = &is->problem->laws[k];
   const qd_contact_row *own = &is->problem->rows[law->row];
   qd_lemke *l = is->lemke;
   int first = is->solver->lemke_row[k] = l->n_rows,
       load = law->load < 0 ? -1 : is->solver->lemke_row[law->load];
   bool is_friction = law->kind == QD_LAW_FRICTION;
-  qd_lemke_row row = {.low = is_friction                      ? -law->forward
-                             : law->kind == QD_LAW_UNILATERAL ? 0
-                                                              : -INFINITY,
-                      .high = is_friction ? law->backward : INFINITY,
-                      .noise = qd_contact_converged / 4 * is->scale / sqrt(is->solver->mobility[k]),
-                      .load = load,
-                      .next = -1,
-                      .state = law->kind == QD_LAW_BILATERAL ? QD_HELD : is->solution->state[k]};
-  if (law->size == 1) {
-    row.g = by_blocks(is, own->g);
-    row.h = own->h.value == own->g.value ? row.g : by_blocks(is, own->h);
-  }
   for (int r = 0; r < law->size; r++) {
-    if (load >= 0) row.next = l->rows[load].next;
-    if (load >= 0) l->rows[load].next = l->n_rows;
-    l->rows[l->n_rows++] = row;
+    qd_lemke_row *row = &l->rows[l->n_rows++];
+    row->low = is_friction ? -law->forward : law->kind == QD_LAW_UNILATERAL ? 0 : -INFINITY;
+    row->high = is_friction ? law->backward : INFINITY;
+    row->noise = qd_contact_converged / 4 * is->scale / is->solver->root_mobility[k];
+    row->state = law->kind == QD_LAW_BILATERAL ? QD_HELD : is->solution->state[k];
+    row->load = load;
+    row->next = load < 0 ? -1 : l->rows[load].next;
+    if (load >= 0) l->rows[load].next = first + r;
   }
-  l->w[first] = is->solution->force[law->row];
-  if (law->size > 1)
+  if (law->size > 1) {
     linearize_plane(is, k, &l->rows[first]);
-  else
-    centre_line(is, k);
+    return;
+  }
+  qd_block_vector g = l->rows[first].g = by_blocks(is, own->g);
+  l->rows[first].h = own->h.value == own->g.value ? g : by_blocks(is, own->h);
+  l->w[first] = is->solution->force[law->row];
+  centre_line(is, k);
 }
 
 static void start_path(qd_island *is, int k) {
   qd_lemke *l = is->lemke;
-  double typical = (is->scale > 0 ? is->scale : 1) / sqrt(is->solver->mobility[k]);
+  double typical = (is->scale > 0 ? is->scale : 1) / is->solver->root_mobility[k];
   for (int i = is->solver->lemke_row[k]; i < is->solver->lemke_row[k] + is->problem->laws[k].size; i++) {
     const qd_lemke_row *row = &l->rows[i];
     double share = inset * qd_random(&is->seed, 0.5, 1.5),
@@ -147,7 +143,7 @@ static void start_path(qd_island *is, int k) {
   }
 }
 
-void qd_island_pose(qd_island *is) {
+QD_VECTORIZED void qd_island_pose(qd_island *is) {
   qd_lemke *l = is->lemke;
   double *f = (double *)l->f, *x = (double *)l->x;
   is->solver->room.count = l->n_rows = 0;

@@ -66,7 +66,8 @@ static bool part(qdot_sim *sim, double (*gap_of)(qdot_sim *, int), double *y) {
     const qd_interaction *own = qd_interaction_of(sim, *i);
     if (own->kind == QD_ROW_FRICTION || !own->has_position) continue;
     double gap = own->kind == QD_ROW_CONTACT ? gap_of(sim, *i) : 0;
-    overlaps |= gap < 0 && gap < -qd_redundant_slack * qd_gap_size(sim, *i);
+    overlaps = overlaps || (gap < -qd_redundant_slack * solver->sizes[*i].terms.position &&
+                            gap < -qd_redundant_slack * qd_gap_size(sim, *i));
     sim->row_scratch[own->row[0]] = gap;
     m->touching.at[m->touching.count++] = *i;
   }
