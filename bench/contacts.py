@@ -88,17 +88,22 @@ def shapes(bench: Bench) -> Section:
 
     def seconds(n: int, until: float) -> float:
         process = bench.process(
-            "eval", "pile_of_shapes", "energy.error", "--at", until, "--set", f"n={n}", repeats=1
+            "eval", "pile_of_shapes", "energy.error", "--at", until, "--set", f"n={n}", repeats=3
         )
         require(abs(float(process.output)), f"the ledger of the pile of {n}", 1e-6)
         return process.seconds
 
     set_up, whole = seconds(100, 0), seconds(100, 3)
+    small, large = (fmean(seconds(scale * n, 3) for n in (96, 98, 102, 104)) for scale in (1, 3))
     share = f"{set_up / whole:.2f} ({duration(set_up)} of {duration(whole)})"
     section.targets += [
         Target("100 discs, the set-up's share of the run", share, "under 0.1", set_up < whole / 10),
         grows_in_time("From 100 to 300 discs", whole, seconds(300, 3), 6),
+        grows_in_time("The same, in the mean of four sizes near each", small, large, 6),
     ]
+    section.details.append(
+        "Each pile settles in its own way, and one in which a loose disc goes on rocking takes up to 40% longer."
+    )
     return section
 
 
