@@ -102,7 +102,7 @@ def shapes(bench: Bench) -> Section:
         grows_in_time("The same, in the mean of four sizes near each", small, large, 6),
     ]
     section.details.append(
-        "Each pile settles in its own way, and one in which a loose disc goes on rocking takes up to 40% longer."
+        "Each pile settles in its own way. One in which a loose disc goes on rocking takes up to 40% longer."
     )
     return section
 
