@@ -55,25 +55,42 @@ static qd_expr *slopes_along_direction(qd_system *s, qd_arena *scratch, const qd
   return slopes;
 }
 
-static void output_surfaces(qd_system *s, qd_arena *scratch) {
-  enum { EACH = sizeof(qd_surface_values) / sizeof(double) };
-  qdot_program *program = s->program;
-  int count = program->surfaces.count;
-  qd_expr *arguments = QD_NEW(scratch, qd_expr, count), *rates = QD_NEW(scratch, qd_expr, 4 * count);
-  qd_expr *sizes = rates + 2 * (size_t)count, unknown = qd_real(s->g, NAN);
+qd_exprs qd_system_surface_values(qd_system *s, qd_arena *scratch, const qd_expr *arguments, int count,
+                                  const qd_expr *accel_sizes, const qd_expr *slopes) {
+  qd_expr *rates = QD_NEW(scratch, qd_expr, 4 * count), *sizes = rates + 2 * (size_t)count,
+          unknown = qd_real(s->g, NAN);
   for (int i = 0; i < count; i++) {
-    arguments[i] = program->switches.at[program->surfaces.at[i]].argument;
     qd_expr rate = rates[2 * i] = qd_system_rate(s, arguments[i]);
     rates[2 * i + 1] = qd_has(s->g, rate, QD_SOLVED_FOR) ? unknown : qd_system_rate(s, rate);
   }
-  const qd_expr *known[QD_N_KINDS] = {[QD_ACCEL] =
-                                          qd_system_variables(s, QD_LOCAL, program->locals.accel_size, s->n)};
-  qd_term_size_given(s->g, rates, 2 * count, known, sizes);
-  const qd_expr *slopes = slopes_along_direction(s, scratch, arguments, count);
+  qd_term_size_given(s->g, rates, 2 * count, (const qd_expr *[QD_N_KINDS]){[QD_ACCEL] = accel_sizes}, sizes);
+  qd_exprs values = {0};
   for (int i = 0; i < count; i++)
-    qd_system_output(
-        s, QD_K_SURFACES, EACH * i,
-        (qd_expr[EACH]){rates[2 * i], rates[2 * i + 1], sizes[2 * i], sizes[2 * i + 1], slopes[i]}, EACH);
+    add_all(scratch, &values,
+            (qd_expr[QD_SURFACE_LENGTH]){rates[2 * i], rates[2 * i + 1], sizes[2 * i], sizes[2 * i + 1],
+                                         slopes[i]},
+            QD_SURFACE_LENGTH);
+  return values;
+}
+
+static void output_surfaces(qd_system *s, qd_arena *scratch) {
+  const qdot_program *program = s->program;
+  qd_exprs arguments = {0};
+  qd_ints places = {0};
+  for (int i = 0; i < program->surfaces.count; i++) {
+    const qd_switch *own = &program->switches.at[program->surfaces.at[i]];
+    if (own->group >= 0) continue;
+    QD_PUSH(scratch, arguments, own->argument);
+    QD_PUSH(scratch, places, i);
+  }
+  if (places.count == 0) return;
+  qd_exprs values =
+      qd_system_surface_values(s, scratch, arguments.at, places.count,
+                               qd_system_variables(s, QD_LOCAL, program->locals.accel_size, s->n),
+                               slopes_along_direction(s, scratch, arguments.at, places.count));
+  for (int i = 0; i < places.count; i++)
+    qd_system_output(s, QD_K_SURFACES, QD_SURFACE_LENGTH * places.at[i], &values.at[QD_SURFACE_LENGTH * i],
+                     QD_SURFACE_LENGTH);
 }
 
 static void form_surfaces(qd_system *s, qd_arena *scratch) {
@@ -83,6 +100,7 @@ static void form_surfaces(qd_system *s, qd_arena *scratch) {
   add_all(scratch, &rows, s->rate, s->n_rows);
   const bool *shapes_rows = find_switches(s, scratch, rows);
   const bool *drives = find_switches(s, scratch, motion_roots(s, scratch, program->n_driving - 2 * s->n));
+  bool *is_listed = QD_NEW(scratch, bool, program->n_y);
   for (int i = 0; i < program->switches.count; i++) {
     qd_switch *own = &program->switches.at[i];
     own->shapes_rows = shapes_rows[i];
@@ -95,8 +113,9 @@ static void form_surfaces(qd_system *s, qd_arena *scratch) {
       continue;
     own->surface = program->surfaces.count;
     QD_PUSH(s->arena, program->surfaces, i);
+    if (!is_listed[own->variable]) QD_PUSH(s->arena, program->surface_variables, own->variable);
+    is_listed[own->variable] = true;
   }
-  if (program->surfaces.count > 0) output_surfaces(s, scratch);
 }
 
 // A contact's slip is left out: it is shaped as its gap is.
@@ -154,11 +173,24 @@ void qd_system_form_guards(qd_system *s) {
     program->guard_moves[i] = qd_has(s->g, s->guards[i], QD_MOVING | QD_SOLVED_FOR);
     program->guards_need_forces |= qd_has(s->g, s->guards[i], QD_SOLVED_FOR);
   }
-  qd_system_output(s, QD_K_GUARDS, 0, s->guards, at->interactions);
 
   qd_arena *scratch = qd_arena_child(s->arena);
   if (program->switches.count > 0) form_surfaces(s, scratch);
   enclose_motion(s, scratch);
   enclose_guards(s, scratch);
+  qd_arena_free(scratch);
+}
+
+void qd_system_output_guards(qd_system *s) {
+  qdot_program *program = s->program;
+  for (int i = 0; i < program->guards.interactions; i++) {
+    bool is_switch = i < program->switches.count;
+    if (is_switch && program->switches.at[i].group >= 0) s->guards[i] = QD_NONE;
+    if (s->guards[i] == QD_NONE) continue;
+    if (is_switch) QD_PUSH(s->arena, program->lasting_switches, i);
+    qd_system_output(s, QD_K_GUARDS, i, &s->guards[i], 1);
+  }
+  qd_arena *scratch = qd_arena_child(s->arena);
+  output_surfaces(s, scratch);
   qd_arena_free(scratch);
 }

@@ -5,6 +5,8 @@
 #include "core/expr/derivative.h"
 #include "language/model/balls.h"
 
+enum { FEW_CONTACTS = 16 };
+
 void qd_system_output(qd_system *system, qd_kernel_id id, int offset, const qd_expr *values, int count) {
   for (int i = 0; i < count; i++)
     QD_PUSH(system->arena, system->program->outputs[id], (qd_output){values[i], {QD_OUT, offset + i}});
@@ -261,8 +263,11 @@ qdot_program *qd_dynamics_compile(qd_equations *equations, bool interpret, qdot_
   program->is_linear = is_linear(&s);
   leave_contacts_out_of_ledger(&s);
   program->replays = is_large_and_smooth(program);
-  qd_system_form_sizes(&s);
+  program->has_broad_phase = program->outputs[QD_K_RATE].count == 0 && model->contacts.count > FEW_CONTACTS;
   form_other_kernels(&s);
+  qd_system_form_switch_groups(&s);
+  qd_system_output_guards(&s);
+  qd_system_form_sizes(&s);
   compile_kernels(program);
   return program;
 }

@@ -20,15 +20,32 @@ typedef struct {
   bool needs_forces; // its argument does
   int surface;       // its place in QD_K_SURFACES if it can change the motion that leads to it, or else -1
   int variable;      // one in y that its argument depends on, or -1
+  int group;         // one that works it out, or -1 where the program's kernels do
   const char *label; // what it stands in
   qd_span span;
 } qd_switch;
+
+// The switches that only one contact between free shapes reads, or several such. They sleep while the shapes
+// are far apart. As for interactions, groups of one form share a template, whose kernels give their places in
+// QD_K_GUARDS, QD_K_OTHER_SIZES and QD_K_SURFACES.
+typedef struct {
+  int contact; // among the interactions
+  int template;
+  const int *inputs, *switches;
+} qd_switch_group;
+
+typedef struct {
+  int n_inputs, n_from_state, n_switches;
+  const qd_kernel *arguments, *sizes, *surfaces;
+} qd_switch_template;
 
 // The first two time derivatives of a switch's argument, and the sizes of their terms. The second is NAN
 // where it would need the rates of accelerations. `slope` is the derivative along the frame's `direction`.
 typedef struct {
   double rate[2], size[2], slope;
 } qd_surface_values;
+
+enum { QD_SURFACE_LENGTH = sizeof(qd_surface_values) / sizeof(double) };
 
 typedef struct {
   qd_expr value;
@@ -126,7 +143,11 @@ typedef struct qdot_program {
   qd_bounding_sphere *spheres; // [bodies]
   QD_LIST(qd_coupled_load) loads;
   QD_LIST(qd_switch) switches;
-  qd_ints surfaces; // the switches that have one
+  QD_LIST(qd_switch_group) switch_groups;
+  QD_LIST(qd_switch_template) switch_templates;
+  qd_ints lasting_switches;  // those in no group
+  qd_ints surfaces;          // the switches that have one
+  qd_ints surface_variables; // their `variable`s, each once
   QD_LIST(qd_continuous) continuous;
   qd_ints integrals, extremes; // the model's that are in use
   qd_ints heat_terms;
@@ -143,6 +164,7 @@ typedef struct qdot_program {
   qd_ints cornered;
 
   bool guards_need_forces, columns_need_forces;
+  bool has_broad_phase; // it has many contacts, of which most may sleep
   bool may_jump;        // its energy has a kink, or something continuous has
   bool is_driven;       // its energy or its rows depend on time
   bool is_conservative; // nothing changes its energy

@@ -16,7 +16,8 @@ static void output_sizes(qd_system *s, int offset, const qd_expr *values, int co
   }
   qd_expr *size = QD_NEW(s->arena, qd_expr, count);
   qd_term_size_given(s->g, values, count, (const qd_expr *const *)known, size);
-  qd_system_output(s, QD_K_OTHER_SIZES, offset, size, count);
+  for (int i = 0; i < count; i++)
+    if (values[i] != QD_NONE) qd_system_output(s, QD_K_OTHER_SIZES, offset + i, &size[i], 1);
 }
 
 void qd_system_form_sizes(qd_system *s) {

@@ -29,6 +29,7 @@ static int find_switch(lowering *l, qd_switch wanted) {
     if (program->switches.at[i].kind == wanted.kind && program->switches.at[i].table == wanted.table)
       return i;
   if (!l->may_add) return -1;
+  wanted.group = -1;
   wanted.label = l->slots[l->slot_of[l->at]].label;
   wanted.span = l->slots[l->slot_of[l->at]].span;
   QD_PUSH(l->scratch, l->earlier, (int)l->latest.at[wanted.argument] - 1);

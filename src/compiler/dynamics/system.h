@@ -90,6 +90,14 @@ bool qd_system_form_massless(qd_system *system, const qd_point *start, qdot_mess
 
 // guards.c: the guards but for the interactions', the surfaces and the enclosures.
 void qd_system_form_guards(qd_system *system);
+// Their kernels, once the switches are in their groups.
+void qd_system_output_guards(qd_system *system);
+// The qd_surface_values of these arguments, one after another.
+qd_exprs qd_system_surface_values(qd_system *system, qd_arena *scratch, const qd_expr *arguments, int count,
+                                  const qd_expr *accel_sizes, const qd_expr *slopes);
+
+// switch_groups.c: after every kernel but those of the guards and the sizes has its outputs.
+void qd_system_form_switch_groups(qd_system *system);
 
 // sizes.c
 void qd_system_form_sizes(qd_system *system);

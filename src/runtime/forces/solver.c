@@ -4,24 +4,30 @@
 // Up to this many sliding surfaces, every combination of their sides is weighed (Dieci and Lopez 2011).
 // Beyond, their jumps are taken to add.
 enum { MOST_MULTIPLIED = 4 };
+enum { GROUP_ARGUMENTS, GROUP_SIZES, GROUP_SURFACES, GROUP_KERNELS };
 
 struct qd_kernels {
   qd_routine routines[QD_N_KERNELS];
   int lengths[QD_N_KERNELS];
   unsigned frame_count, refreshed[QD_N_KERNELS];
-  qd_routine *values, *sizes; // [templates]
+  qd_routine *values, *sizes;               // [templates]
+  qd_routine (*of_switches)[GROUP_KERNELS]; // [switch templates]
 
   double t, *given; // the last state, as it was given
   bool is_as_given; // nothing has been nudged or solved for in the solver's own y
   bool is_solved;
-  double *inputs;
+  double *inputs, *group_values;
   double *first_corner, *corner;
   int *work_place; // [parts] in y, or -1
   int heat_place, supply_place;
 };
 
 static int output_length(const qdot_program *program, qd_kernel_id id) {
-  int length = id == QD_K_MASSLESS ? program->massless.end : 0;
+  int length = id == QD_K_MASSLESS      ? program->massless.end
+               : id == QD_K_GUARDS      ? program->guards.interactions
+               : id == QD_K_OTHER_SIZES ? program->sizes.end
+               : id == QD_K_SURFACES    ? QD_SURFACE_LENGTH * program->surfaces.count
+                                        : 0;
   for (int i = 0; i < program->outputs[id].count; i++) {
     qd_place place = program->outputs[id].at[i].place;
     if (place.bank == QD_OUT && place.offset >= length) length = place.offset + 1;
@@ -41,10 +47,32 @@ static void find_ledger(qd_arena *arena, const qdot_program *program, struct qd_
   }
 }
 
+static qd_routine bind_template(qd_arena *arena, const qd_kernel *kernel) {
+  qd_routine routine = qd_routine_create(arena, kernel, NULL);
+  qd_routine_prepare(&routine);
+  return routine;
+}
+
+// Returns the most inputs that one has.
+static int bind_switch_templates(qd_arena *arena, const qdot_program *program, struct qd_kernels *k) {
+  int most_inputs = 0, most_switches = 0;
+  k->of_switches = qd_alloc(arena, (size_t)program->switch_templates.count, sizeof *k->of_switches);
+  for (int i = 0; i < program->switch_templates.count; i++) {
+    const qd_switch_template *template = &program->switch_templates.at[i];
+    k->of_switches[i][GROUP_ARGUMENTS] = bind_template(arena, template->arguments);
+    k->of_switches[i][GROUP_SIZES] = bind_template(arena, template->sizes);
+    k->of_switches[i][GROUP_SURFACES] = bind_template(arena, template->surfaces);
+    if (template->n_inputs > most_inputs) most_inputs = template->n_inputs;
+    if (template->n_switches > most_switches) most_switches = template->n_switches;
+  }
+  k->group_values = QD_NEW(arena, double, QD_SURFACE_LENGTH *most_switches);
+  return most_inputs;
+}
+
 static struct qd_kernels *bind_kernels(qd_arena *arena, qd_solver *solver) {
   const qdot_program *program = solver->program;
   struct qd_kernels *k = QD_NEW(arena, struct qd_kernels, 1);
-  int longest = 0, most_inputs = 0;
+  int longest = 0, most_inputs = bind_switch_templates(arena, program, k);
   for (int id = 0; id < QD_N_KERNELS; id++) {
     if (program->kernels[id]) k->routines[id] = qd_routine_create(arena, program->kernels[id], solver->frame);
     solver->outputs[id] = QD_NEW(arena, double, k->lengths[id] = output_length(program, id));
@@ -54,10 +82,8 @@ static struct qd_kernels *bind_kernels(qd_arena *arena, qd_solver *solver) {
   k->sizes = QD_NEW(arena, qd_routine, program->templates.count);
   for (int i = 0; i < program->templates.count; i++) {
     const qd_template *template = &program->templates.at[i];
-    k->values[i] = qd_routine_create(arena, template->values, NULL);
-    k->sizes[i] = qd_routine_create(arena, template->sizes, NULL);
-    qd_routine_prepare(&k->values[i]);
-    qd_routine_prepare(&k->sizes[i]);
+    k->values[i] = bind_template(arena, template->values);
+    k->sizes[i] = bind_template(arena, template->sizes);
     if (template->n_inputs > most_inputs) most_inputs = template->n_inputs;
   }
   longest = program->surfaces.count > 0
@@ -83,6 +109,8 @@ qd_solver *qd_solver_create(qd_arena *arena, const qdot_program *program, qd_sol
                         .n_surfaces = state.n_surfaces,
                         .awake.at = QD_NEW(arena, int, count),
                         .active.at = QD_NEW(arena, int, count),
+                        .switches.at = QD_NEW(arena, int, program->switches.count),
+                        .switch_groups.at = QD_NEW(arena, int, program->switch_groups.count),
                         .nudged.at = QD_NEW(arena, int, program->surfaces.count),
                         .y = QD_NEW(arena, double, program->n_y),
                         .rate = QD_NEW(arena, double, 3 * program->n_y),
@@ -111,6 +139,10 @@ void qd_solver_reset(qd_solver *solver) {
     solver->awake.at[i] = i;
     solver->sizes[i] = (qd_interaction_sizes){0};
   }
+  solver->switches.count = program->switches.count;
+  for (int i = 0; i < program->switches.count; i++) solver->switches.at[i] = i;
+  solver->switch_groups.count = program->switch_groups.count;
+  for (int i = 0; i < program->switch_groups.count; i++) solver->switch_groups.at[i] = i;
   *solver->n_surfaces = solver->nudged.count = solver->active.count = solver->n_massless = 0;
   solver->jumps = NULL;
   solver->is_deciding = solver->must_be_numerical = solver->is_near_singular = solver->was_numerical = false;
@@ -292,17 +324,51 @@ static void blend(qd_solver *solver, evaluator evaluate, int which, int length, 
   set_pieces(solver, -1);
 }
 
+static const double *gather(qd_solver *solver, const int *places, int n_from_state, int count) {
+  double *inputs = solver->kernels->inputs;
+  for (int i = 0; i < n_from_state; i++) inputs[i] = solver->y[places[i]];
+  for (int i = n_from_state; i < count; i++) inputs[i] = solver->frame[places[i]];
+  return inputs;
+}
+
+// Fills a group's places in the output of one of the three kernels that have such.
+static void run_group(qd_solver *solver, int index, qd_kernel_id id, double *out) {
+  const qdot_program *program = solver->program;
+  const qd_switch_group *group = &program->switch_groups.at[index];
+  const qd_switch_template *template = &program->switch_templates.at[group->template];
+  int which = id == QD_K_GUARDS ? GROUP_ARGUMENTS : id == QD_K_SURFACES ? GROUP_SURFACES : GROUP_SIZES;
+  double *values = solver->kernels->group_values;
+  qd_routine_run(&solver->kernels->of_switches[group->template][which],
+                 gather(solver, group->inputs, template->n_from_state, template->n_inputs), values);
+  for (int k = 0; k < template->n_switches; k++) {
+    int i = group->switches[k];
+    if (which != GROUP_SURFACES)
+      out[(which == GROUP_SIZES ? program->sizes.guards : 0) + i] = values[k];
+    else if (program->switches.at[i].surface >= 0)
+      ((qd_surface_values *)out)[program->switches.at[i].surface] = ((const qd_surface_values *)values)[k];
+  }
+}
+
+void qd_solver_read_group(qd_solver *solver, int group) {
+  run_group(solver, group, QD_K_GUARDS, solver->outputs[QD_K_GUARDS]);
+  run_group(solver, group, QD_K_OTHER_SIZES, solver->outputs[QD_K_OTHER_SIZES]);
+}
+
 static void run_kernel(qd_solver *solver, int id, double *out) {
-  qd_routine_run(fresh_routine(solver, id), solver->y, out);
+  if (solver->program->kernels[id]) qd_routine_run(fresh_routine(solver, id), solver->y, out);
+  if (id != QD_K_GUARDS && id != QD_K_OTHER_SIZES && id != QD_K_SURFACES) return;
+  for (int i = 0; i < solver->switch_groups.count; i++)
+    run_group(solver, solver->switch_groups.at[i], id, out);
 }
 
 const double *qd_solver_run_on_surface(qd_solver *solver, qd_kernel_id id) {
-  if (solver->program->kernels[id]) run_kernel(solver, id, solver->outputs[id]);
+  run_kernel(solver, id, solver->outputs[id]);
   return solver->outputs[id];
 }
 
 const double *qd_solver_run(qd_solver *solver, qd_kernel_id id) {
-  if (solver->n_sliding == 0 || !solver->program->kernels[id]) return qd_solver_run_on_surface(solver, id);
+  if (solver->n_sliding == 0 || solver->kernels->lengths[id] == 0)
+    return qd_solver_run_on_surface(solver, id);
   blend(solver, run_kernel, id, solver->kernels->lengths[id], solver->outputs[id]);
   return solver->outputs[id];
 }
@@ -310,10 +376,7 @@ const double *qd_solver_run(qd_solver *solver, qd_kernel_id id) {
 const double *qd_solver_gather(qd_solver *solver, int interaction) {
   const qd_interaction *own = &solver->program->interactions.at[interaction];
   const qd_template *template = &solver->program->templates.at[own->template];
-  double *inputs = solver->kernels->inputs;
-  for (int i = 0; i < template->n_from_state; i++) inputs[i] = solver->y[own->inputs[i]];
-  for (int i = template->n_from_state; i < template->n_inputs; i++) inputs[i] = solver->frame[own->inputs[i]];
-  return inputs;
+  return gather(solver, own->inputs, template->n_from_state, template->n_inputs);
 }
 
 static void run_template(qd_solver *solver, int interaction, double *out) {
@@ -491,7 +554,10 @@ bool qd_solver_guards(qd_solver *solver, double t, const double *y, double *guar
     qd_solver_move(solver, t, y);
   else if (!qd_solver_solve(solver, t, y))
     return false;
-  qd_vec_copy(program->guards.interactions, qd_solver_run(solver, QD_K_GUARDS), guards);
+  const double *values = qd_solver_run(solver, QD_K_GUARDS);
+  for (const int *i = solver->switches.at; i < solver->switches.at + solver->switches.count; i++)
+    guards[*i] = values[*i];
+  for (int i = program->guards.limits; i < program->guards.interactions; i++) guards[i] = values[i];
   for (int i = 0; i < *solver->n_surfaces; i++) guards[solver->surfaces[i].index] = solver->surfaces[i].share;
   qd_solver_run(solver, QD_K_LOADS);
   if (solver->has_locked) qd_factor_share(solver, solver->numerical->scratch);

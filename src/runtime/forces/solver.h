@@ -93,6 +93,8 @@ typedef struct qd_solver {
 
   // Call qd_solver_mode_changed after changing any of the mode, or anything else in the frame.
   qd_ints awake;             // the interactions that are looked at, in order; the others are open contacts
+  qd_ints switches;          // those that are followed; the others sleep
+  qd_ints switch_groups;     // that they come from
   qd_ints nudged;            // variables that are moved off 0, where the equations would be 0/0
   const double *jumps;       // in an impact, [rows] each one's rate plus its rebound; else NULL
   bool is_deciding;          // kinks in the loads fall as they will, and the basis is chosen at each solve
@@ -154,13 +156,15 @@ bool qd_solver_solve(qd_solver *solver, double t, const double *y);
 const double *qd_solver_run(qd_solver *solver, qd_kernel_id id);
 // The same, with each sliding switch exactly on its surface.
 const double *qd_solver_run_on_surface(qd_solver *solver, qd_kernel_id id);
+// Works out one group's arguments and their sizes at the last state, though it may be asleep.
+void qd_solver_read_group(qd_solver *solver, int group);
 // An interaction at the last state.
 void qd_solver_evaluate(qd_solver *solver, int interaction);
 static inline const qd_row_values *qd_solver_rows(qd_solver *solver, int interaction) {
   if (solver->evaluated_at[interaction] != solver->state_count) qd_solver_evaluate(solver, interaction);
   return (const qd_row_values *)(solver->rows + solver->program->interactions.at[interaction].values);
 }
-// The guards at a state, solving only as far as they need. Those of contacts that are not awake are left.
+// The guards at a state, solving only as far as they need. Those of what is asleep are left.
 bool qd_solver_guards(qd_solver *solver, double t, const double *y, double *guards);
 
 static inline qd_sparse qd_jacobian_row(const qdot_program *program, int interaction,

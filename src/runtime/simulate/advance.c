@@ -164,7 +164,9 @@ static qdot_status search_step(qdot_sim *sim) {
     return QDOT_OK;
   }
   sim->solver->last_step = h;
-  if (ranges && qd_nearby_cover(sim, ranges) && !qd_guards_wake(sim)) return qd_fail_to_solve(sim);
+  if (ranges && qd_nearby_cover(sim, ranges, stepper->t_before, sim->stretch.y_before) &&
+      !qd_guards_wake(sim))
+    return qd_fail_to_solve(sim);
   return qd_search_step(sim, ranges && qd_step_may_miss_crossing(sim)) ? QDOT_OK : qd_fail_to_solve(sim);
 }
 

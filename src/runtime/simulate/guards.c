@@ -83,7 +83,9 @@ static inline int watch(const qd_stretch *stretch, int guard, int count) {
 static void list_watched(qdot_sim *sim) {
   const qdot_program *program = sim->program;
   int count = 0;
-  for (int guard = 0; guard < program->guards.interactions; guard++)
+  QD_EACH(guard, sim->solver->switches)
+  if (program->guard_moves[*guard]) count = watch(&sim->stretch, *guard, count);
+  for (int guard = program->guards.limits; guard < program->guards.interactions; guard++)
     if (program->guard_moves[guard]) count = watch(&sim->stretch, guard, count);
   QD_EACH(i, sim->solver->awake)
   for (int guard = qd_guard_of(program, *i, 0), end = guard + QD_GUARDS_EACH; guard < end; guard++)
@@ -94,7 +96,7 @@ static void list_watched(qdot_sim *sim) {
 void qd_guards_bound(qdot_sim *sim) {
   const qd_guards_at *at = &sim->program->guards;
   qd_stretch *stretch = &sim->stretch;
-  for (int guard = 0; guard < at->extremes; guard++) stretch->bounds[guard] = unbounded;
+  for (int guard = at->limits; guard < at->extremes; guard++) stretch->bounds[guard] = unbounded;
   qd_pieces_bound(sim);
   for (int guard = at->limits; guard < at->extremes; guard++)
     if (!sim->state.limit_passed[guard - at->limits]) stretch->bounds[guard].high = 0;

@@ -1,6 +1,7 @@
 // The broad phase. A box is put around the time and the coordinates, a few steps wide, and each gap is
 // enclosed over it. Contacts that cannot close within the box sleep until the run leaves it. A wider box
-// around that one picks the contacts that are worth this test, as a Verlet list does.
+// around that one picks the contacts that are worth this test, as a Verlet list does. The switches of shapes
+// whose bounding spheres stay apart in it sleep too.
 #include "runtime/simulate/sim.h"
 
 enum {
@@ -8,7 +9,6 @@ enum {
   OUTER_WIDTH = 4, // in margins of the inner box
   OLD_AGE = 16,
   TOO_WIDE = 4,
-  ALWAYS_AWAKE = 16,
   AWAKE_A_COORDINATE = 4,
   AWAKE_SHARE = 16
 };
@@ -23,17 +23,21 @@ struct qd_nearby {
   qd_ints near;    // the interactions that can act within the outer box
   qd_range *point; // [1 + n_y]
   bool *was_awake; // [interactions]
-  int age;         // of the inner box, in steps
+  bool *must_stay; // [switch groups]
+  double t;        // of the state at which switches wake
+  const double *y;
+  int age; // of the inner box, in steps
 };
 
 struct qd_nearby *qd_nearby_create(qd_arena *arena, const qdot_program *program) {
-  if (program->kernels[QD_K_RATE] || program->model->contacts.count <= ALWAYS_AWAKE) return NULL;
+  if (!program->has_broad_phase) return NULL;
   struct qd_nearby *nearby = QD_NEW(arena, struct qd_nearby, 1);
   nearby->inner.ranges = QD_NEW(arena, qd_range, 1 + program->n_y);
   nearby->outer.ranges = QD_NEW(arena, qd_range, 1 + program->n_y);
   nearby->near.at = QD_NEW(arena, int, program->interactions.count);
   nearby->point = QD_NEW(arena, qd_range, 1 + program->n_y);
   nearby->was_awake = QD_NEW(arena, bool, program->interactions.count);
+  nearby->must_stay = QD_NEW(arena, bool, program->switch_groups.count);
   return nearby;
 }
 
@@ -79,12 +83,37 @@ static bool are_spheres_apart(const qdot_sim *sim, const int bodies[2], const bo
   return square > (1 + qd_noticeable) * reach * reach;
 }
 
+static bool is_touching(const qdot_sim *sim, int contact) {
+  const qd_mode *mode = &sim->solver->modes[contact];
+  return mode->state == QD_HELD || mode->is_free || sim->state.interactions[contact].is_announced;
+}
+
+// A switch that has just taken its side must not wake on its bound again at the same instant.
+static void list_switch_groups(qdot_sim *sim) {
+  const qdot_program *program = sim->program;
+  struct qd_nearby *nearby = sim->nearby;
+  qd_ints *groups = &sim->solver->switch_groups;
+  QD_EACH(i, sim->solver->switches) {
+    bool is_fresh = !sim->transition.is_start && sim->state.switches[*i].changed_at >= qd_now(sim);
+    if ((is_fresh || qd_surface_of(sim, *i)) && program->switches.at[*i].group >= 0)
+      nearby->must_stay[program->switches.at[*i].group] = true;
+  }
+  groups->count = 0;
+  for (int i = 0; i < program->switch_groups.count; i++) {
+    int contact = program->switch_groups.at[i].contact;
+    if (nearby->must_stay[i] || is_touching(sim, contact) ||
+        !are_spheres_apart(sim, qd_interaction_of(sim, contact)->spheres, &nearby->outer))
+      groups->at[groups->count++] = i;
+    nearby->must_stay[i] = false;
+  }
+  qd_pieces_follow_groups(sim, nearby->t, nearby->y);
+}
+
 // A contact's friction follows it, and goes with it.
 static bool may_act(qdot_sim *sim, int i, const box *b, bool may_last_act) {
   const qd_interaction *own = qd_interaction_of(sim, i);
   if (own->kind != QD_ROW_CONTACT) return !own->is_of_contact || may_last_act;
-  const qd_mode *mode = &sim->solver->modes[i];
-  if (mode->state == QD_HELD || mode->is_free || sim->state.interactions[i].is_announced) return true;
+  if (is_touching(sim, i)) return true;
   if (own->spheres[0] >= 0 && are_spheres_apart(sim, own->spheres, b)) return false;
   qd_range gap = qd_enclose_gap(sim, i, b->ranges, false);
   return qd_range_least(gap) <= qd_law_slack * sim->solver->sizes[i].terms.position;
@@ -93,6 +122,7 @@ static bool may_act(qdot_sim *sim, int i, const box *b, bool may_last_act) {
 static void make_outer_box(qdot_sim *sim, double margin) {
   struct qd_nearby *nearby = sim->nearby;
   put_around(sim, nearby->inner.ranges, OUTER_WIDTH / 2, margin, &nearby->outer);
+  if (sim->program->switch_groups.count > 0) list_switch_groups(sim);
   nearby->near.count = 0;
   bool is_near = true;
   for (int i = 0; i < sim->program->interactions.count; i++)
@@ -140,9 +170,11 @@ static void make_box(qdot_sim *sim, const qd_range *ranges, double margin) {
   list_awake(sim);
 }
 
-bool qd_nearby_cover(qdot_sim *sim, const qd_range *ranges) {
+bool qd_nearby_cover(qdot_sim *sim, const qd_range *ranges, double t, const double *y) {
   struct qd_nearby *nearby = sim->nearby;
   if (!nearby) return false;
+  nearby->t = t;
+  nearby->y = y;
   bool is_inside = holds(sim->program, &nearby->inner, ranges);
   if (is_inside && ++nearby->age % OLD_AGE != 0 && !are_many_awake(sim)) return false;
   double margin = margin_for(sim, ranges), narrower = nearby->inner.margin / TOO_WIDE;
@@ -156,6 +188,8 @@ bool qd_nearby_cover(qdot_sim *sim, const qd_range *ranges) {
 void qd_nearby_restart(qdot_sim *sim, double t, const double *y) {
   struct qd_nearby *nearby = sim->nearby;
   if (!nearby) return;
+  nearby->t = t;
+  nearby->y = y;
   for (int i = 0; i <= sim->program->n_y; i++) nearby->point[i] = qd_range_point(i == 0 ? t : y[i - 1]);
   put_around(sim, nearby->point, 0, 0, &nearby->inner);
   nearby->age = 0;

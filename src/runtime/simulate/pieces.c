@@ -85,11 +85,11 @@ bool qd_pieces_follow(qdot_sim *sim, bool are_solved) {
   for (int round = 0; changed && round < MAX_NESTING; round++) {
     read_arguments(sim);
     changed = false;
-    for (int i = 0; i < sim->program->switches.count; i++) {
-      if ((!are_solved && switch_of(sim, i)->needs_forces) || !has_left(sim, i) ||
-          piece_at(sim, i) == *piece(sim, i) || qd_surface_of(sim, i))
+    QD_EACH(i, sim->solver->switches) {
+      if ((!are_solved && switch_of(sim, *i)->needs_forces) || !has_left(sim, *i) ||
+          piece_at(sim, *i) == *piece(sim, *i) || qd_surface_of(sim, *i))
         continue;
-      qd_set_piece(sim, i, piece_at(sim, i));
+      qd_set_piece(sim, *i, piece_at(sim, *i));
       any = true;
       changed = true;
     }
@@ -107,13 +107,13 @@ void qd_pieces_after_jump(qdot_sim *sim) {
   qd_solver_mode_changed(sim->solver);
   qd_solver_move(sim->solver, qd_now(sim), sim->state.y);
   if (sim->program->switches.count > 0) read_arguments(sim);
-  for (int i = 0; i < sim->program->switches.count; i++) {
-    double u = argument(sim, i);
+  QD_EACH(i, sim->solver->switches) {
+    double u = argument(sim, *i);
     bool is_as_before =
-        u == sim->before[i] || (fabs(u - sim->before[i]) <= sim->transition.blur[i] && u != round(u));
-    if (is_as_before || !isfinite(u) || qd_surface_of(sim, i)) continue;
-    sim->transition.blur[i] = 0;
-    if (piece_at(sim, i) != *piece(sim, i)) qd_set_piece(sim, i, piece_at(sim, i));
+        u == sim->before[*i] || (fabs(u - sim->before[*i]) <= sim->transition.blur[*i] && u != round(u));
+    if (is_as_before || !isfinite(u) || qd_surface_of(sim, *i)) continue;
+    sim->transition.blur[*i] = 0;
+    if (piece_at(sim, *i) != *piece(sim, *i)) qd_set_piece(sim, *i, piece_at(sim, *i));
   }
   qd_solver_mode_changed(sim->solver);
 }
@@ -201,12 +201,12 @@ qdot_status qd_pieces_check_passage(qdot_sim *sim, int index, double from, doubl
 bool qd_pieces_revise(qdot_sim *sim, bool at_rest) {
   bool changed = false;
   if (sim->program->switches.count > 0) read_arguments(sim);
-  for (int i = 0; i < sim->program->switches.count; i++) {
-    if (!is_zero(sim, i) || switch_of(sim, i)->shapes_rows || qd_surface_of(sim, i)) continue;
-    int fired = switch_of(sim, i)->surface < 0 ? sim->transition.fired[i] : 0;
-    double to = at_rest ? 0 : fired ? -fired : *piece(sim, i);
-    changed |= to != *piece(sim, i);
-    *piece(sim, i) = to;
+  QD_EACH(i, sim->solver->switches) {
+    if (!is_zero(sim, *i) || switch_of(sim, *i)->shapes_rows || qd_surface_of(sim, *i)) continue;
+    int fired = switch_of(sim, *i)->surface < 0 ? sim->transition.fired[*i] : 0;
+    double to = at_rest ? 0 : fired ? -fired : *piece(sim, *i);
+    changed |= to != *piece(sim, *i);
+    *piece(sim, *i) = to;
   }
   if (changed) qd_solver_mode_changed(sim->solver);
   return changed;
@@ -215,22 +215,76 @@ bool qd_pieces_revise(qdot_sim *sim, bool at_rest) {
 void qd_pieces_set_touching(qdot_sim *sim, bool on) {
   if (sim->program->switches.count == 0) return;
   if (on) read_arguments(sim);
-  for (int i = 0; i < sim->program->switches.count; i++) {
-    piece(sim, i)[1] = on && (sim->transition.has_crossed[i] || is_zero(sim, i));
-    if (!on) sim->transition.has_crossed[i] = false;
+  QD_EACH(i, sim->solver->switches) {
+    piece(sim, *i)[1] = on && (sim->transition.has_crossed[*i] || is_zero(sim, *i));
+    if (!on) sim->transition.has_crossed[*i] = false;
   }
   qd_solver_mode_changed(sim->solver);
 }
 
+void qd_pieces_keep(qdot_sim *sim) {
+  QD_EACH(i, sim->solver->switches) sim->state.switches[*i].kept_piece = *piece(sim, *i);
+}
+
+void qd_pieces_take_back(qdot_sim *sim) {
+  QD_EACH(i, sim->solver->switches) {
+    *piece(sim, *i) = sim->state.switches[*i].kept_piece;
+    sim->transition.has_crossed[*i] = false;
+  }
+}
+
 // On a surface that the motion slides along, the leader's guard is its share.
-void qd_pieces_bound(qdot_sim *sim) {
-  for (int i = 0; i < sim->program->switches.count; i++) {
-    qd_bounds *bounds = &sim->stretch.bounds[i];
-    const qd_surface *surface = qd_surface_of(sim, i);
-    if (surface && surface == &sim->solver->surfaces[surface->leader])
-      *bounds = (qd_bounds){0, 1, .allowance = qd_drift(sim, 1)};
-    if (surface) continue;
-    qd_piece_bounds(switch_of(sim, i), *piece(sim, i), &bounds->low, &bounds->high);
-    bounds->allowance = drift(sim, i) + integration_error(sim, i);
+static void bound(qdot_sim *sim, int index) {
+  qd_bounds *bounds = &sim->stretch.bounds[index];
+  const qd_surface *surface = qd_surface_of(sim, index);
+  *bounds = (qd_bounds){.low = -INFINITY, .high = INFINITY};
+  if (surface && surface == &sim->solver->surfaces[surface->leader])
+    *bounds = (qd_bounds){0, 1, .allowance = qd_drift(sim, 1)};
+  if (surface) return;
+  qd_piece_bounds(switch_of(sim, index), *piece(sim, index), &bounds->low, &bounds->high);
+  bounds->allowance = drift(sim, index) + integration_error(sim, index);
+}
+
+void qd_pieces_bound(qdot_sim *sim) { QD_EACH(i, sim->solver->switches) bound(sim, *i); }
+
+// ---- Sleep ----
+
+static qd_ints switches_of(const qdot_program *program, int index) {
+  const qd_switch_group *group = &program->switch_groups.at[index];
+  return (qd_ints){(int *)group->switches, program->switch_templates.at[group->template].n_switches, 0};
+}
+
+// A switch that wakes has crossed nothing. Each round settles one more level of nested arguments.
+static void wake(qdot_sim *sim, int group) {
+  qd_ints switches = switches_of(sim->program, group);
+  bool changed = false;
+  QD_EACH(i, switches) changed |= sim->state.switches[*i].is_asleep;
+  for (int round = 0; changed && round <= switches.count; round++) {
+    qd_solver_read_group(sim->solver, group);
+    changed = false;
+    QD_EACH(i, switches) {
+      if (!sim->state.switches[*i].is_asleep) continue;
+      changed |= piece_at(sim, *i) != *piece(sim, *i);
+      *piece(sim, *i) = sim->state.switches[*i].kept_piece = piece_at(sim, *i);
+      sim->transition.has_crossed[*i] = false;
+      bound(sim, *i);
+      sim->stretch.bounds[*i].start = argument(sim, *i);
+    }
+  }
+}
+
+void qd_pieces_follow_groups(qdot_sim *sim, double t, const double *y) {
+  qd_solver *solver = sim->solver;
+  qd_solver_move(solver, t, y);
+  QD_EACH(group, solver->switch_groups) wake(sim, *group);
+  QD_EACH(i, solver->switches) sim->state.switches[*i].is_asleep = switch_of(sim, *i)->group >= 0;
+  solver->switches.count = 0;
+  QD_EACH(i, sim->program->lasting_switches) solver->switches.at[solver->switches.count++] = *i;
+  QD_EACH(group, solver->switch_groups) {
+    qd_ints switches = switches_of(sim->program, *group);
+    QD_EACH(i, switches) {
+      if (sim->state.switches[*i].is_asleep) solver->switches.at[solver->switches.count++] = *i;
+      sim->state.switches[*i].is_asleep = false;
+    }
   }
 }

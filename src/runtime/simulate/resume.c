@@ -54,8 +54,10 @@ static void take_over_mode(qdot_sim *sim, const void *block) {
     sim->state.interactions[i] = (qd_interaction_history){
         .is_announced = history->is_announced, .top_speed = history->top_speed, .breakaway = -sim->horizon};
   }
-  for (int i = 0; i < program->switches.count; i++)
+  for (int i = 0; i < program->switches.count; i++) {
     restore(sim, block, &sim->state.switches[i].is_announced, 1, sizeof(bool));
+    restore(sim, block, &sim->state.switches[i].is_asleep, 1, sizeof(bool));
+  }
   for (int i = 0; i < sim->model->events.count; i++)
     restore(sim, block, &sim->state.events[i].was_true, 1, sizeof(bool));
   qd_solver_mode_changed(solver);

@@ -171,9 +171,9 @@ qd_range qd_enclose_gap(qdot_sim *sim, int contact, const qd_range *ranges, bool
 // ---- nearby.c ----
 
 struct qd_nearby *qd_nearby_create(qd_arena *arena, const qdot_program *program);
-// Makes sure that every contact that could close within these ranges of t and y is awake. Returns whether the
-// list has changed.
-bool qd_nearby_cover(qdot_sim *sim, const qd_range *ranges);
+// Makes sure that every contact that could close within these ranges of t and y is awake. Switches wake at
+// the state that is given. Returns whether the list has changed.
+bool qd_nearby_cover(qdot_sim *sim, const qd_range *ranges, double t, const double *y);
 // The same for one state, after anything has jumped.
 void qd_nearby_restart(qdot_sim *sim, double t, const double *y);
 
@@ -223,6 +223,12 @@ void qd_pieces_after_jump(qdot_sim *sim);
 bool qd_pieces_revise(qdot_sim *sim, bool at_rest);
 void qd_pieces_set_touching(qdot_sim *sim, bool on);
 void qd_pieces_bound(qdot_sim *sim);
+// Around a time step. The pieces that it has tried do not count as crossed.
+void qd_pieces_keep(qdot_sim *sim);
+void qd_pieces_take_back(qdot_sim *sim);
+// After a change of the solver's list of groups: their switches wake at this state, and those of the others
+// sleep.
+void qd_pieces_follow_groups(qdot_sim *sim, double t, const double *y);
 // For a switch that has left the piece `from` somewhere between two states, of which the second is the
 // present: ends the run if anything jumped there that must not, as qd_pieces_cross does.
 qdot_status qd_pieces_check_passage(qdot_sim *sim, int index, double from, double t_before,

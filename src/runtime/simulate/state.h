@@ -20,6 +20,8 @@ typedef struct {
 
 typedef struct {
   double changed_at;
+  double kept_piece; // from before a time step
+  bool is_asleep;    // so that its piece is out of date
   bool is_announced; // as a surface that the motion slides along
 } qd_switch_history;
 

@@ -35,6 +35,9 @@ static const qd_switch *switch_of(const qdot_sim *sim, int index) {
   return &sim->program->switches.at[index];
 }
 
+// The switches that have a surface, and are awake.
+#define EACH_WITH_SURFACE(i, sim) QD_EACH(i, (sim)->solver->switches) if (switch_of(sim, *(i))->surface >= 0)
+
 static qd_surface_values values_of(const qdot_sim *sim, int index) {
   return ((const qd_surface_values *)sim->solver->outputs[QD_K_SURFACES])[switch_of(sim, index)->surface];
 }
@@ -55,7 +58,7 @@ static void measure_slopes(qdot_sim *sim, int n_directions) {
                      (scale > 0 || n_directions == 1 ? scale : 1);
     }
     qd_solver_run_on_surface(sim->solver, QD_K_SURFACES);
-    QD_EACH(i, program->surfaces)
+    EACH_WITH_SURFACE(i, sim)
     sim->surfaces->slopes[d * program->surfaces.count + switch_of(sim, *i)->surface] =
         values_of(sim, *i).slope;
   }
@@ -97,7 +100,7 @@ static void find_followers(qdot_sim *sim, qd_surface *leader, int side, const do
   leader->state = side ? QD_FORWARD : QD_BACKWARD;
   qd_solver_mode_changed(solver);
   measure_slopes(sim, DIRECTIONS);
-  QD_EACH(i, sim->program->surfaces) {
+  EACH_WITH_SURFACE(i, sim) {
     qd_surface *follower = (qd_surface *)qd_surface_of(sim, *i);
     double ratio = proportion(sim, *i, leader->index), level = 0,
            upper = upper_piece(sim, *i, arguments[*i], &level);
@@ -277,15 +280,16 @@ bool qd_surfaces_examine(qdot_sim *sim) {
   if (!qd_solver_solve(sim->solver, qd_now(sim), sim->state.y)) return false;
   measure_slopes(sim, 1);
   if (sim->solver->n_sliding > 0) qd_solver_run(sim->solver, QD_K_SURFACES);
-  qd_vec_copy(program->switches.count, qd_solver_run(sim->solver, QD_K_GUARDS), sim->surfaces->arguments);
-  QD_EACH(i, program->surfaces)
+  const double *arguments = qd_solver_run(sim->solver, QD_K_GUARDS);
+  QD_EACH(i, sim->solver->switches) sim->surfaces->arguments[*i] = arguments[*i];
+  EACH_WITH_SURFACE(i, sim)
   if (!sim->surfaces->is_examined[switch_of(sim, *i)->surface] && !qd_surface_of(sim, *i) && examine(sim, *i))
     return true;
   return false;
 }
 
 void qd_surfaces_log(qdot_sim *sim) {
-  QD_EACH(i, sim->program->surfaces) {
+  EACH_WITH_SURFACE(i, sim) {
     const qd_surface *surface = qd_surface_of(sim, *i);
     bool leads = surface && surface == &sim->solver->surfaces[surface->leader],
          *is_announced = &sim->state.switches[*i].is_announced;

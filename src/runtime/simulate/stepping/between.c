@@ -1,20 +1,17 @@
 // Between two time steps: switches take their pieces, limits are checked, and events fire.
 #include "runtime/simulate/stepping/moreau.h"
 
-// The pieces that the step has tried do not count as crossed.
 qdot_status qd_step_cross_switches(qdot_sim *sim, bool *any) {
   const qd_moreau *m = sim->moreau;
-  int count = sim->program->switches.count;
-  if (count == 0) return QDOT_OK;
-  qd_vec_copy(2 * count, m->pieces_before, sim->solver->pieces);
-  memset(sim->transition.has_crossed, 0, (size_t)count);
+  if (sim->program->switches.count == 0) return QDOT_OK;
+  qd_pieces_take_back(sim);
   qd_solver_mode_changed(sim->solver);
   qd_solver_move(sim->solver, qd_now(sim), sim->state.y);
   *any = qd_pieces_follow(sim, true);
   qd_pieces_revise(sim, true);
-  for (int i = 0; i < count && sim->program->may_jump; i++)
-    if (sim->transition.has_crossed[i])
-      QD_TRY(qd_pieces_check_passage(sim, i, m->pieces_before[2 * i], m->rule.t, m->y_before));
+  QD_EACH(i, sim->solver->switches)
+  if (sim->program->may_jump && sim->transition.has_crossed[*i])
+    QD_TRY(qd_pieces_check_passage(sim, *i, sim->state.switches[*i].kept_piece, m->rule.t, m->y_before));
   sim->transition.has_jumped = false;
   return QDOT_OK;
 }

@@ -56,12 +56,12 @@ double qd_step_length_first(qdot_sim *sim) {
 static bool has_switched_by(qdot_sim *sim, double t) {
   qd_solver_move(sim->solver, t, sim->state.y);
   const double *arguments = qd_solver_run(sim->solver, QD_K_GUARDS);
-  for (int i = 0; i < sim->program->switches.count; i++) {
-    const qd_switch *own = &sim->program->switches.at[i];
-    double low = 0, high = 0, piece = sim->solver->pieces[2 * i];
+  QD_EACH(i, sim->program->lasting_switches) {
+    const qd_switch *own = &sim->program->switches.at[*i];
+    double low = 0, high = 0, piece = sim->solver->pieces[2 * *i];
     qd_piece_bounds(own, piece, &low, &high);
-    if (own->variable < 0 && sim->program->guard_moves[i] && !own->needs_forces && low < high &&
-        (arguments[i] < low || arguments[i] > high))
+    if (own->variable < 0 && sim->program->guard_moves[*i] && !own->needs_forces && low < high &&
+        (arguments[*i] < low || arguments[*i] > high))
       return true;
   }
   return false;
@@ -71,7 +71,7 @@ double qd_step_length_limit(qdot_sim *sim, double h) {
   double t = qd_now(sim), least = qd_noticeable * h;
   while (sim->model->solver.step == 0 && h > least && qd_may_miss_force_ahead(sim, STEPS_A_PEAK * h))
     sim->run->method.step = h /= 2;
-  if (sim->program->switches.count == 0 || !has_switched_by(sim, t + h - least)) return h;
+  if (sim->program->lasting_switches.count == 0 || !has_switched_by(sim, t + h - least)) return h;
   double before = 0;
   while (h - before > qd_time_resolution(t + h))
     *(has_switched_by(sim, t + (before + h) / 2) ? &h : &before) = (before + h) / 2;

@@ -92,8 +92,7 @@ static void simplify_modes(qdot_sim *sim) {
   for (qd_surface *own = solver->surfaces; own < solver->surfaces + sim->run->n_surfaces; own++)
     if (own->state == QD_HELD) own->state = own->share > 0.5 ? QD_FORWARD : QD_BACKWARD;
   solver->nudged.count = 0;
-  QD_EACH(i, sim->program->surfaces)
-  solver->nudged.at[solver->nudged.count++] = sim->program->switches.at[*i].variable;
+  QD_EACH(variable, sim->program->surface_variables) solver->nudged.at[solver->nudged.count++] = *variable;
   solver->is_near_singular = false;
   solver->is_deciding = true;
   qd_solver_mode_changed(solver);

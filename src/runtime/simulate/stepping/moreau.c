@@ -20,7 +20,6 @@ qd_moreau *qd_moreau_create(qd_arena *arena, qdot_sim *sim) {
   qd_moreau *m = QD_NEW(arena, qd_moreau, 1);
   *m = (qd_moreau){.rule = qd_midpoint_create(arena, sim->solver),
                    .projects = needs_projection(program),
-                   .pieces_before = QD_NEW(arena, double, 2 * program->switches.count),
                    .pull = QD_NEW(arena, double, n),
                    .last_force = QD_NEW(arena, double, n),
                    .bias = QD_NEW(arena, double, program->n_rows),
@@ -100,7 +99,7 @@ static void cover(qdot_sim *sim, bool with_z) {
     double ahead = i < rule->n ? rule->h / 2 * rule->y[rule->n + i] : 0;
     m->ranges[1 + i] = qd_range_between(rule->y[i], rule->y[i] + ahead + rule->h * rate, fabs(ahead));
   }
-  if (!qd_nearby_cover(sim, m->ranges)) return;
+  if (!qd_nearby_cover(sim, m->ranges, rule->t + rule->h / 2, m->ahead)) return;
   qd_solver_move(sim->solver, rule->t + rule->h / 2, m->ahead);
   qd_solver_measure_terms(sim->solver);
 }
@@ -261,7 +260,7 @@ void qd_moreau_restore_forces(qdot_sim *sim) {
 static void take_back(qdot_sim *sim) {
   qd_moreau *m = sim->moreau;
   QD_EACH(i, sim->solver->awake) sim->solver->modes[*i] = sim->transition.modes_before[*i];
-  qd_vec_copy(2 * sim->program->switches.count, m->pieces_before, sim->solver->pieces);
+  qd_pieces_take_back(sim);
   qd_vec_zero(m->rule.count, m->rule.z);
   m->rule.matrix_step = 0;
   qd_moreau_restore_forces(sim);
@@ -274,7 +273,7 @@ static void begin(qdot_sim *sim, double h) {
   qd_vec_copy(sim->program->n_y, sim->state.y, m->y_before);
   qd_vec_copy(sim->program->n_y, sim->state.y, m->base);
   qd_moreau_keep_forces(sim);
-  qd_vec_copy(2 * sim->program->switches.count, solver->pieces, m->pieces_before);
+  qd_pieces_keep(sim);
   if (m->has_impact && !m->rule.is_linear) qd_vec_zero(m->rule.count, m->rule.z);
   qd_midpoint_begin(&m->rule, qd_now(sim), h, m->base);
   look_ahead(sim);

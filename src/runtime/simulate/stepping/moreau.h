@@ -20,9 +20,8 @@ typedef struct qd_moreau {
 
   // The last step.
   double *y_before, *y_after;
-  double *rate_before;   // [n_y] of the integrals
-  double *pieces_before; // [switches][2]
-  double error;          // of its contact problem
+  double *rate_before; // [n_y] of the integrals
+  double error;        // of its contact problem
   bool has_impact;
   bool has_switched; // a piece changed on the way
 
