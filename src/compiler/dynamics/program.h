@@ -164,12 +164,13 @@ typedef struct qdot_program {
   qd_ints cornered;
 
   bool guards_need_forces, columns_need_forces;
-  bool has_broad_phase; // it has many contacts, of which most may sleep
-  bool may_jump;        // its energy has a kink, or something continuous has
-  bool is_driven;       // its energy or its rows depend on time
-  bool is_conservative; // nothing changes its energy
-  bool is_linear;       // its equations of motion are, so that no period depends on an amplitude
-  bool uses_time;       // its equations of motion do
+  bool has_broad_phase;    // it has many contacts, of which most may sleep
+  bool has_fragile_pieces; // one that is held may be undefined beyond its switch
+  bool may_jump;           // its energy has a kink, or something continuous has
+  bool is_driven;          // its energy or its rows depend on time
+  bool is_conservative;    // nothing changes its energy
+  bool is_linear;          // its equations of motion are, so that no period depends on an amplitude
+  bool uses_time;          // its equations of motion do
   bool has_fixed_mass, has_nonlinear_momenta, has_fixed_forces;
   bool has_drift, has_plane_slips, rows_use_states, rows_use_counts; // any of its rows
   bool rows_use_mode; // or anything else in the frame that changes

@@ -1,9 +1,8 @@
 // Holding each kink on one smooth piece, so that the integrator keeps its order up to the switch.
 #include "compiler/dynamics/system.h"
 
-#include "core/expr/walk.h"
+#include "core/expr/derivative.h"
 
-#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -89,13 +88,6 @@ static qd_expr lower_kink(lowering *l, qd_node node, const qd_expr arg[3]) {
 
 static bool is_kink(qd_op op) { return (op >= QD_OP_ABS && op <= QD_OP_EQUAL) || op == QD_OP_TABLE; }
 
-static bool has_edge(const qd_graph *g, qd_node node) {
-  if (node.op != QD_OP_POW)
-    return node.op == QD_OP_SQRT || node.op == QD_OP_LOG || node.op == QD_OP_ASIN || node.op == QD_OP_ACOS;
-  const qd_constant *exponent = qd_constant_of(g, node.arg[1]);
-  return !exponent || exponent->value != floor(exponent->value);
-}
-
 static qd_expr is_defined(qd_graph *g, qd_expr e) { return qd_binary(g, QD_OP_EQUAL, e, e); }
 
 // A step runs a little past a switch, where the branch that is held may be undefined, as in
@@ -106,6 +98,7 @@ static qd_expr lower_guarded(const lowering *l, qd_expr true_condition, const qd
   for (int k = 1; k < 3; k++) {
     int at = l->path.args[l->at][k];
     if (at < 0 || !l->is_fragile[at]) continue;
+    l->system->program->has_fragile_pieces = true;
     qd_expr applies = k == 1 ? true_condition : qd_unary(g, QD_OP_NOT, true_condition);
     branch[k] = qd_select(g, qd_binary(g, QD_OP_OR, applies, is_defined(g, arg[k])), arg[k], arg[3 - k]);
   }
@@ -122,7 +115,7 @@ static qd_expr lower_node(lowering *l) {
   qd_graph *g = l->g;
   qd_expr old = l->path.nodes[l->at], arg[3];
   qd_node node = qd_node_of(g, old);
-  bool is_edge = has_edge(g, node) && qd_has(g, node.arg[0], QD_VARYING);
+  bool is_edge = qd_has_edge(g, node) && qd_has(g, node.arg[0], QD_VARYING);
   l->is_fragile[l->at] = is_edge;
   for (int k = 0; k < 3; k++) {
     int at = l->path.args[l->at][k];
@@ -136,6 +129,7 @@ static qd_expr lower_node(lowering *l) {
   if (memcmp(arg, node.arg, sizeof arg) == 0) return old;
   if (node.op == QD_OP_SELECT) return lower_guarded(l, node.arg[0], arg);
   lowered = qd_rebuild(g, node, arg);
+  l->system->program->has_fragile_pieces |= is_edge;
   return is_edge ? qd_select(g, is_defined(g, lowered), lowered, old) : lowered; // as in abs(v)^1.5
 }
 

@@ -1,5 +1,7 @@
 #include "core/expr/derivative.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { GUARD_DEPTH = 4 };
@@ -235,12 +237,23 @@ qd_entries qd_gradient(qd_graph *g, qd_arena *arena, qd_expr e, qd_kind kind) {
   return entries;
 }
 
+bool qd_has_edge(const qd_graph *g, qd_node node) {
+  if (node.op != QD_OP_POW)
+    return node.op == QD_OP_SQRT || node.op == QD_OP_LOG || node.op == QD_OP_ASIN || node.op == QD_OP_ACOS;
+  const qd_constant *exponent = qd_constant_of(g, node.arg[1]);
+  return !exponent || exponent->value != floor(exponent->value);
+}
+
 qd_expr qd_size_slope(qd_graph *g, qd_expr e, int k) {
   qd_op op = qd_node_of(g, e).op;
   bool is_exponent = k == 1 && (op == QD_OP_POW || op == QD_OP_NORM);
   if (!qd_size_needs_slopes(op) || k >= qd_op_arity(op) || is_exponent) return QD_NONE;
   qd_expr slope = local_partial(g, e, k);
-  return slope == QD_ZERO ? QD_NONE : slope;
+  if (slope == QD_ZERO) return QD_NONE;
+  // An infinite size, as of a root at 0, would make everything count as zero.
+  return qd_has_edge(g, qd_node_of(g, e))
+             ? qd_select(g, qd_binary(g, QD_OP_LESS, qd_abs(g, slope), qd_real(g, DBL_MAX)), slope, QD_ZERO)
+             : slope;
 }
 
 // size(r) = max(|r|, |dr/da| size(a) for each argument a).

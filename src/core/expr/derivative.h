@@ -33,6 +33,9 @@ typedef QD_LIST(qd_entry) qd_entries;
 // The partial derivatives of e by the variables of one kind that it contains, by rising index.
 qd_entries qd_gradient(qd_graph *g, qd_arena *arena, qd_expr e, qd_kind kind);
 
+// Whether a function is undefined past some value of its argument, as a root is.
+bool qd_has_edge(const qd_graph *g, qd_node node);
+
 // The size of the terms behind each value: its rounding error is about DBL_EPSILON times this. It tells
 // "zero within rounding" without regard to units. `out` may be `roots`.
 void qd_term_size(qd_graph *g, const qd_expr *roots, int count, qd_expr *out);

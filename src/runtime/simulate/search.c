@@ -7,8 +7,9 @@ enum {
   MAX_PIECES = 96,
   SHORTEST_PIECE = 1000,
   BLUR = 100
-};                                         // times the resolution; the tolerance
-static const double longest_polish = 1e-4; // of the way into the piece
+};                                                          // times the resolution; the tolerance
+static const double least_filled = 0.99, overshoot = 1.002; // of a piece that ends at a fragile switch
+static const double longest_polish = 1e-4;                  // of the way into the piece
 
 typedef struct {
   double x;        // where in the piece it leaves, or -1
@@ -106,20 +107,22 @@ static exit_point find_peak(qdot_sim *sim, int guard, const qd_bernstein *p, dou
   return exit;
 }
 
-// What is undefined is not watched.
+// What is undefined from the start is not watched.
 QD_INLINE bool is_plainly_inside(const qdot_sim *sim, int guard, double *magnitude) {
   const qd_sampler *sampler = &sim->search->sampler;
   qd_pack first = sampler->samples[guard], second = sampler->samples[sampler->n_guards + guard];
   double least = qd_min(qd_pack_least(qd_pack_min(first, second)), sim->stretch.guards[guard]);
   double most = qd_max(qd_pack_largest(qd_pack_max(first, second)), sim->stretch.guards[guard]);
   const qd_bounds *bounds = &sim->stretch.bounds[guard];
-  *magnitude = qd_max(most, -least);
+  *magnitude = isfinite(qd_pack_sum(first + second)) ? qd_max(most, -least) : NAN;
+  if (!isfinite(sim->stretch.guards[guard])) return true;
+  if (isnan(*magnitude)) return sim->search->is_last_try;
   return qd_is_plainly_inside(qd_splat(least), qd_splat(most), qd_splat(bounds->low),
-                              qd_splat(bounds->high))[0] ||
-         !isfinite(qd_pack_sum(first + second) + sim->stretch.guards[guard]);
+                              qd_splat(bounds->high))[0];
 }
 
 static exit_point examine(qdot_sim *sim, int guard, double magnitude) {
+  if (isnan(magnitude)) return (exit_point){.x = -1, .is_unclear = true};
   const qd_bounds *bounds = &sim->stretch.bounds[guard];
   double values[QD_NODES] = {sim->stretch.guards[guard]}, error = 0;
 #pragma GCC unroll 8
@@ -166,7 +169,20 @@ QD_INLINE void fire(qdot_sim *sim, int first) {
   sim->stretch.kind = QD_END_SWITCH;
 }
 
-typedef enum { PIECE_QUIET, PIECE_FIRED, PIECE_UNCLEAR } verdict;
+typedef enum { PIECE_QUIET, PIECE_FIRED, PIECE_UNCLEAR, PIECE_CUT } verdict;
+
+// Beyond a switch whose held side is undefined there, the other guards are no longer smooth, and their
+// samples may hide what comes before it. The piece then ends just after that switch.
+static bool cut_at_switch(qdot_sim *sim, int first) {
+  struct qd_search *search = sim->search;
+  double x = search->exits[first].x, to = time_at(search, overshoot * x);
+  if (!sim->program->has_fragile_pieces || !is_switch(sim, sim->stretch.watched.at[first]) ||
+      x >= least_filled || search->is_last_try ||
+      to - search->from <= SHORTEST_PIECE * qd_time_resolution(to))
+    return false;
+  search->to = to;
+  return true;
+}
 
 QD_VECTORIZED static verdict search_piece(qdot_sim *sim) {
   struct qd_search *search = sim->search;
@@ -180,6 +196,7 @@ QD_VECTORIZED static verdict search_piece(qdot_sim *sim) {
     if (exit.is_unclear) return PIECE_UNCLEAR;
     if (exit.x >= 0 && (first < 0 || exit.x < search->exits[first].x)) first = i;
   }
+  if (first >= 0 && cut_at_switch(sim, first)) return PIECE_CUT;
   if (first >= 0) {
     fire(sim, first);
     return PIECE_FIRED;
@@ -206,6 +223,8 @@ bool qd_search_step(qdot_sim *sim, bool may_miss) {
       found = search_piece(sim);
     }
     if (found == PIECE_FIRED) break;
+    if (found == PIECE_CUT) width = search->to - search->from;
+    if (found == PIECE_CUT) continue;
     bool grows = found == PIECE_QUIET && pieces % 2 == 0 && depth > 0;
     depth += found == PIECE_UNCLEAR ? 1 : -grows;
     width *= found == PIECE_UNCLEAR ? 0.5 : 1 + grows;
