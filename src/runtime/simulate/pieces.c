@@ -202,8 +202,10 @@ bool qd_pieces_revise(qdot_sim *sim, bool at_rest) {
   bool changed = false;
   if (sim->program->switches.count > 0) read_arguments(sim);
   QD_EACH(i, sim->solver->switches) {
-    if (!is_zero(sim, *i) || switch_of(sim, *i)->shapes_rows || qd_surface_of(sim, *i)) continue;
-    int fired = switch_of(sim, *i)->surface < 0 ? sim->transition.fired[*i] : 0;
+    const qd_switch *own = switch_of(sim, *i);
+    bool follows_motion = own->variable >= 0 || own->needs_forces;
+    if (!follows_motion || !is_zero(sim, *i) || own->shapes_rows || qd_surface_of(sim, *i)) continue;
+    int fired = own->surface < 0 ? sim->transition.fired[*i] : 0;
     double to = at_rest ? 0 : fired ? -fired : *piece(sim, *i);
     changed |= to != *piece(sim, *i);
     *piece(sim, *i) = to;
