@@ -72,10 +72,11 @@ qdot_status qd_fail_discontinuous(qdot_sim *sim, int interaction) {
   if (qd_rank_loses_inertia(sim, sim->stepper->y) || qd_rank_loses_inertia(sim, sim->scratch))
     return fail_singular(sim, part->span);
   qd_error(sim->messages, part->span,
-           "%s cannot be followed past %s: as it is written, it jumps or is infinite there", part->label,
-           qd_when(sim).text);
-  qd_hint(sim->messages,
-          "write it without tan, atan2 or a division: sin(a)*cos(b) = k*cos(a)*sin(b) for tan(a) = k*tan(b)");
+           "%s cannot be followed from t = %.9g to %s: as it is written, it jumps, has a corner or is "
+           "infinite in between",
+           part->label, sim->stepper->t_before, qd_when(sim).text);
+  qd_hint(sim->messages, "round off a corner, and do without tan, atan2 or a division: sin(a)*cos(b) = "
+                         "k*cos(a)*sin(b) for tan(a) = k*tan(b)");
   return QDOT_NO_SOLUTION;
 }
 

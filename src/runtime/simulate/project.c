@@ -142,10 +142,12 @@ qdot_status qd_check_projection(qdot_sim *sim) {
   const double *stepped = sim->stepper->y, *scale = sim->stepper->scale, *y = sim->state.y;
   double share = qd_max(qd_lost_constraint, TOLERANCES * sim->options.tolerance), step = solver->last_step;
   double reach = length_of(sim, NULL, scale), speed = length_of(sim, NULL, scale + n);
-  double moved = length_of(sim, stepped, y), sped = length_of(sim, stepped + n, y + n);
+  // A velocity without inertia is solved for, and not stepped.
+  double moved = length_of(sim, stepped, y),
+         sped = sim->run->has_regular_inertia ? length_of(sim, stepped + n, y + n) : 0;
   // Redundant rows may contradict each other for a moment, which is judged elsewhere.
   if ((moved <= share * (reach + speed * step) && sped <= share * speed) || speed == 0 ||
-      solver->must_be_numerical)
+      (solver->must_be_numerical && (sim->run->has_regular_inertia || sim->run->n_dropped > 0)))
     return QDOT_OK;
 
   // From rest, rounding is all there is to compare with.
