@@ -46,11 +46,12 @@ static void copy_solution(qd_island *is, bool to_best) {
   }
 }
 
-// Takes the end of a path as the solution, and keeps it if it is the best. Returns its error.
+// Takes the end of a path as the solution, and keeps it if it is clearly the best: where the error has
+// stalled, a self-stress grows instead. Returns its error.
 static double assess(qd_island *is) {
   qd_island_take(is);
   double error = qd_island_error(is);
-  if (error < is->error) {
+  if (error < (1 - stalled) * is->error) {
     copy_solution(is, true);
     is->is_from_path = true;
     is->error = error;

@@ -126,6 +126,20 @@ static bool measure_pull(qdot_sim *sim) {
   return f;
 }
 
+static void put_back_forces(qdot_sim *sim) {
+  const qd_moreau *m = sim->moreau;
+  for (int k = 0; k < m->rows_before.count; k++)
+    sim->solver->force[m->rows_before.at[k]] = m->force_before[k];
+}
+
+// A problem without a solution drives a self-stress without bound. From such a start, the next would keep it.
+static void forget_attempt(qdot_sim *sim) {
+  QD_EACH(i, sim->moreau->taking_part)
+  for (int r = 0; r < qd_interaction_of(sim, *i)->size; r++)
+    sim->solver->force[qd_interaction_of(sim, *i)->row[r]] = 0;
+  put_back_forces(sim);
+}
+
 // Where there is no room to rebound, the impact is plastic and the contacts are wedged.
 static bool solve_laws(qdot_sim *sim, qd_problem *problem) {
   qd_moreau *m = sim->moreau;
@@ -137,7 +151,8 @@ static bool solve_laws(qdot_sim *sim, qd_problem *problem) {
     problem->interactions = m->taking_part;
     result = qd_problem_solve(sim->solver, m->room, problem);
     m->error = result.error;
-    if (result.error <= qd_step_error) return true;
+    if (result.error <= (may_rebound ? problem->tolerable : qd_step_error)) return true;
+    forget_attempt(sim);
   }
   problem->is_frictionless = true;
   qd_problem_result smooth = qd_problem_solve(sim->solver, m->room, problem);
@@ -251,9 +266,7 @@ void qd_moreau_keep_forces(qdot_sim *sim) {
 }
 
 void qd_moreau_restore_forces(qdot_sim *sim) {
-  const qd_moreau *m = sim->moreau;
-  for (int k = 0; k < m->rows_before.count; k++)
-    sim->solver->force[m->rows_before.at[k]] = m->force_before[k];
+  put_back_forces(sim);
   qd_solver_mode_changed(sim->solver);
 }
 
