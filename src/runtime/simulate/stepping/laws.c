@@ -20,22 +20,35 @@ static double end_rate(qdot_sim *sim, int i, const qd_row_values *values, int r)
          rule->h * qd_sparse_dot(qd_jacobian_row(sim->program, i, values, r), rule->z);
 }
 
+// A step may be cut short of that, to end on a tick.
+static double usual_step(const qdot_sim *sim) { return qd_max(sim->moreau->rule.h, sim->run->method.step); }
+
+// The part of a row's bias that takes its rate away. What was held has only the last step's error for a rate
+// at the start. A short step takes away its share of that, for all of it would take forces far from the true
+// ones.
+static double stopping(qdot_sim *sim, int i, const qd_row_values *values, int r) {
+  double h = sim->moreau->rule.h, rate = start_rate(sim, i, values, r);
+  bool has_error_only = sim->moreau->laws[i].was_held && !sim->solver->modes[i].is_pending;
+  if (!has_error_only || h == usual_step(sim)) return rate / h;
+  return (rate - h / 2 * values->bias[r]) / usual_step(sim) + values->bias[r] / 2;
+}
+
 static double slow_rate(qdot_sim *sim, int i, const qd_row_values *values) {
   double pull = qd_sparse_dot_size(qd_jacobian_row(sim->program, i, values, 0), sim->moreau->pull);
-  return STEPS_OF_PULL * sim->moreau->rule.h * (pull + fabs(values->bias[0]));
+  return STEPS_OF_PULL * usual_step(sim) * (pull + fabs(values->bias[0]));
 }
 
 // What a step is to close. A contact that stays closed makes up for what its curvature gains in this step. It
-// keeps what the longest step would gain, for a shorter one could close that only by letting go; and what
-// rounding leaves, for no motion of a pile can close all such gaps together.
+// keeps what the curvature makes of the longest step, for a shorter one could close that only by a wrong
+// force; and what rounding leaves, for no motion of a pile can close all such gaps together.
 static double gap_of(qdot_sim *sim, int i, const qd_row_values *values) {
   double size = qd_gap_size(sim, i), gap = values->position, h = sim->moreau->rule.h;
   if (gap <= qd_law_slack * size) return 0;
   if (!sim->moreau->laws[i].was_held || sim->solver->modes[i].is_pending) return gap;
   const qd_method_state *method = &sim->run->method;
-  double longest = qd_max(h, method->takeovers[method->n_takeovers - 1].step),
+  double longest = qd_max(usual_step(sim), method->takeovers[method->n_takeovers - 1].step),
          curvature = qd_max(values->bias[0], 0);
-  double excess = qd_max(gap - curvature * longest * longest - qd_redundant_slack * size, 0);
+  double excess = qd_max(gap - fabs(values->bias[0]) * longest * longest - qd_redundant_slack * size, 0);
   return qd_min(gap, h * h * (curvature / 2 + excess / (longest * longest)));
 }
 
@@ -101,7 +114,8 @@ static double pose_contact(qdot_sim *sim, int i, const qd_row_values *values, bo
   if (law->passes) law->leeway = slow - 2 * rate;
   law->is_wedged |= !may_rebound;
   double curvature = sim->moreau->projects ? values->bias[0] : qd_min(values->bias[0], 0);
-  return (rate + law->leeway) / h + (law->is_wedged ? qd_max(curvature, 0) : curvature) / 2;
+  return stopping(sim, i, values, 0) + law->leeway / h +
+         (law->is_wedged ? qd_max(curvature, 0) : curvature) / 2;
 }
 
 void qd_step_laws_pose(qdot_sim *sim, bool may_rebound) {
@@ -116,9 +130,8 @@ void qd_step_laws_pose(qdot_sim *sim, bool may_rebound) {
     m->taking_part.at[m->taking_part.count++] = *i;
     const qd_row_values *values = qd_solver_rows(sim->solver, *i);
     for (int r = 0; r < own->size; r++)
-      m->bias[own->row[r]] = own->kind == QD_ROW_CONTACT
-                                 ? pose_contact(sim, *i, values, may_rebound)
-                                 : start_rate(sim, *i, values, r) / m->rule.h + values->bias[r] / 2;
+      m->bias[own->row[r]] = own->kind == QD_ROW_CONTACT ? pose_contact(sim, *i, values, may_rebound)
+                                                         : stopping(sim, *i, values, r) + values->bias[r] / 2;
   }
 }
 

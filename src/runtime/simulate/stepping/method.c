@@ -166,8 +166,7 @@ qdot_status qd_method_step(qdot_sim *sim) {
   double t = qd_now(sim), h = method->step;
   double limit = qd_min(sim->horizon > t ? sim->horizon : INFINITY, sim->stretch.next_clock);
   bool reaches = t + h * (1 + qd_noticeable) >= limit;
-  // A sliver of a step would mend the last one's error in the velocities with forces far from the true ones.
-  if (limit - t < (reaches ? h : 2 * h) * (1 - qd_noticeable)) h = reaches ? limit - t : (limit - t) / 2;
+  if (reaches) h = limit - t;
   double safe = qd_step_length_limit(sim, h);
   reaches &= safe == h;
   h = safe;
