@@ -263,6 +263,26 @@ for (const name of process.env.QDOT_BROWSERS?.split(",") ?? BROWSERS) {
       await tab.shows(/old\.qdot is not UTF-8/, ".notices");
     });
 
+    once("a fit's values reach the text and the settings, and are undone together", async () => {
+      const text = `param k = 1.1, m = 2, v = (1, 1)
+for i in 1..2
+  coord q[i] = 1
+  lagrangian m*q[i]'^2/2 - k*q[i]^2/2
+end
+`;
+      const rows = Array.from({ length: 30 }, (_, i) => `${i / 10},${2 * Math.cos(i / 10)}`);
+      const files = { "run.csv": btoa(rows.join("\n")) };
+      const tab = await show({ name: "loop", text, files, settings: { "q[1]": "3", "q[2]": "4" } });
+      await tab.click("Questions");
+      await tab.ask("fit run.csv --match q[1]=2 --free k --free q[1] --set m=3/2 --set=v=(2,3)");
+      await tab.click("Put these values in the model");
+      await tab.shows(/now has the fitted values/, ".answer");
+      assertNear(await tab.numbers("eval k m v.y q[1] q[2]"), [1.5, 1.5, 3, 2, 4]);
+      await tab.click("Undo");
+      assert.equal(await tab.text(), text);
+      await tab.shows(/q\[1\] = 3/, ".overrides");
+    });
+
     test("an endless run or question can be stopped, and gives way to an edit", async () => {
       const tab = await openSpring();
       await tab.click("Questions");

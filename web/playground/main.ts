@@ -2,7 +2,7 @@
 import type { Checked, Reported } from "../engine/types";
 import { Dragging } from "./dragging";
 import { Editor } from "./editor/editor";
-import { Tuner } from "./editor/tuner";
+import { Tuner, type Values } from "./editor/tuner";
 import { showGallery } from "./gallery";
 import { showHelp } from "./help";
 import { Keeper } from "./keeping/keeper";
@@ -11,7 +11,7 @@ import { saveModel, showSharing } from "./keeping/share";
 import { Layout } from "./layout";
 import { Picture } from "./picture";
 import { Questions } from "./questions/panel";
-import { formatNumber, html, sentence, withUnit } from "./report";
+import { formatNumber, html, rounded, sentence, withUnit } from "./report";
 import { type Draft, type Gesture, Live } from "./running/live";
 import { Sliders } from "./sliders";
 import { Notices, action, textField } from "./widgets";
@@ -35,7 +35,7 @@ const picture = new Picture({
 });
 const questions = new Questions({
   work: () => draft.work,
-  rewrite: (insert) => editor.change({ from: 0, to: editor.doc.length, insert }),
+  setValues,
   append,
   remove: detach,
 });
@@ -114,6 +114,13 @@ function valueOf(wanted: string): string {
   if (typeof input?.value !== "number") return "";
   const amount = withUnit(formatNumber(input.value, 6), input.siUnit);
   return input.kind === "param" ? `It is ${amount}.` : `It starts at ${amount}.`;
+}
+
+function setValues(inSi: Values): boolean {
+  if (!tuner.isReady) return false;
+  const named = tuner.inputs.filter(({ name }) => inSi.has(name));
+  tuner.set(new Map(named.map(({ name, factor }) => [name, rounded(inSi.get(name)! / factor, 10)])), {});
+  return true;
 }
 
 // ---- Names and files ----

@@ -9,7 +9,7 @@ import type { Input, Model } from "../../engine/types";
 import type { Gesture } from "../running/live";
 import type { Editor } from "./editor";
 
-/** By name, each in its input's own unit. */
+/** By name, each in its input's own unit unless it is said to be SI. */
 export type Values = ReadonlyMap<string, number>;
 
 interface Base {

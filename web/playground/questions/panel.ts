@@ -1,9 +1,10 @@
 // The question box: a line that takes any command, forms that write that line, and the answers.
 import type { CommandResult, Model } from "../../engine/types";
+import type { Values } from "../editor/tuner";
 import { type Child, html, note, replace, sentence } from "../report";
 import { Runner, Stopped } from "../running/runner";
 import { action, reasonOf, textField } from "../widgets";
-import { type Work, fileNameOf, settingsOf } from "../work";
+import { type Work, fileNameOf, optionsOf, settingsOf } from "../work";
 import { presentationOf } from "./answers";
 import { DataFiles, type DataListener } from "./data";
 import { FIT, FORMS, Fields, type Form, type Subject } from "./forms";
@@ -11,11 +12,21 @@ import { joinWords, questionIn, suggestedIn } from "./line";
 
 const MOST_ANSWERS = 20;
 const WITHOUT_MODEL = /^(-.*|help|examples|import)$/;
-const FITTED = "fitted model.qdot";
 
 export interface QuestionListener extends Pick<DataListener, "append" | "remove"> {
   work(): Work;
-  rewrite(text: string): void;
+  /** By name, in SI. Returns whether they could be set. */
+  setValues(values: Values): boolean;
+}
+
+/** Those that a fit was given and those that it found, without the ones for single files. */
+function settingsOfFit(words: string[], json: string): string[] {
+  const { parameters } = JSON.parse(json) as { parameters: Record<string, { value: number }> };
+  const given = words.flatMap((word, k) =>
+    words[k - 1] === "--set" ? [word] : (/^--set=(.*)/.exec(word)?.[1] ?? []),
+  );
+  const found = Object.entries(parameters).map(([name, { value }]) => `${name}=${value}`);
+  return [...given, ...found].filter((setting) => !/^[^=]*#/.test(setting));
 }
 
 export class Questions {
@@ -168,18 +179,32 @@ export class Questions {
     });
   }
 
-  /** A fit writes one file, so it runs again for the model's text. It is seeded, and ends at the same values. */
+  /** The fit runs again for its JSON. It is seeded, and ends at the same values. */
   private adopt(line: string, work: Work): Promise<void> {
     return this.card(line, async () => {
       const words = questionIn(line).filter((word, k, all) => word !== "-o" && all[k - 1] !== "-o");
-      const result = await this.run([...words, "-o", FITTED], work);
-      if (!result.files[FITTED]) return presentationOf(words).show(result);
-      if (this.listener.work() !== work)
-        throw new Error("the model changed meanwhile, and was left as it is");
+      const result = await this.run([...words, "--json"], work);
+      if (result.status !== 0) return presentationOf(words).show(result);
+      const values = await this.valuesOf(settingsOfFit(words, result.stdout), work);
+      if (values.size === 0) return ["Each file has values of its own, so the model was left as it is."];
       const card = this.answers.firstElementChild;
-      this.listener.rewrite(new TextDecoder().decode(result.files[FITTED]));
+      if (this.listener.work() !== work || !this.listener.setValues(values))
+        throw new Error("the model changed meanwhile, and was left as it is");
       card?.classList.remove("outdated");
       return ["The model now has the fitted values. Undo takes them back."];
     });
+  }
+
+  /** What the inputs that these settings name come to. A setting may be a formula, or a whole vector. */
+  private async valuesOf(settings: string[], work: Work): Promise<Values> {
+    const options = { ...optionsOf(work), settings: [...settingsOf(work), ...settings] };
+    const { model, diagnostics } = await this.runner.call("check", work.text, options);
+    if (!model) throw new Error(diagnostics[0].text);
+    const names = new Set(settings.map((setting) => setting.split("=")[0].replace(/\s/g, "")));
+    const isNamed = (name: string): boolean =>
+      names.has(name) || names.has(name.replace(/\.[xyz]('?)$/, "$1"));
+    return new Map(
+      model.inputs.flatMap(({ name, value }) => (value !== null && isNamed(name) ? [[name, value]] : [])),
+    );
   }
 }
