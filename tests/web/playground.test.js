@@ -178,6 +178,20 @@ for (const name of process.env.QDOT_BROWSERS?.split(",") ?? BROWSERS) {
       assert.equal(await tab.text(), PENDULUM);
     });
 
+    once("a drag leaves the formulas of the coordinates that it does not move", async () => {
+      const text = `param lean = 70 deg
+coord x = 0 m, y = 0 m, a = lean
+body plank: mass = 1 kg, shape = box(1 m, 0.3 m), at = (x, y), angle = a
+`;
+      const tab = await show({ name: "plank", text });
+      const [x, y] = await tab.placeOf("plank");
+      await tab.page.mouse.move(x + 3, y + 5);
+      await tab.page.mouse.down();
+      await tab.page.mouse.move(x + 40, y - 30, { steps: 3 });
+      await tab.page.mouse.up();
+      await tab.shows(/x = 0\.\d+ m, y = 0\.\d+ m, a = lean\n/);
+    });
+
     once("a dragged body keeps to its constraint", async () => {
       const text = PENDULUM.replace("a = 30 deg", "p = (0.6 m, -0.8 m)").replace(
         "(1 m)*(sin(a), -cos(a))",
