@@ -131,7 +131,7 @@ export class Tab {
     return cells.map((cell) => Number(cell.normalize("NFKC").replace("×10", "e").replaceAll("−", "-")));
   }
 
-  /** The name and the text of the file that a button saves. Firefox tells a test nothing of downloads. */
+  /** The name and the text of the file that a button, or an action, saves. Firefox tells a test nothing of downloads. */
   async saved(button) {
     await this.page.evaluate(() => {
       const create = URL.createObjectURL;
@@ -140,7 +140,7 @@ export class Tab {
         window.savedName = this.download;
       };
     });
-    await this.click(button);
+    await (typeof button === "string" ? this.click(button) : button());
     return this.page.evaluate(async () => ({ name: window.savedName, text: await window.savedBlob.text() }));
   }
 

@@ -404,6 +404,20 @@ end
       await tab.shows(/more than 32 MB/, ".notices");
     });
 
+    test("what is being typed in a field is saved by Ctrl+S, and survives a reload", async () => {
+      const tab = await openSpring();
+      const type = async (label, text) => {
+        await tab.page.getByLabel(label, { exact: true }).press("Control+a");
+        await tab.page.keyboard.type(text);
+      };
+      await type("k in N/m", "99");
+      assert.match((await tab.saved(() => tab.page.keyboard.press("Control+s"))).text, /k = 99 N/);
+      await type("Name of the model", "homework");
+      await tab.reload();
+      assert.equal(await tab.page.title(), "homework – qdot");
+      await tab.page.evaluate(() => (window.moves = false));
+    });
+
     once("a model opens with the file that it includes, as Notepad saves them", async () => {
       const tab = await openSpring();
       const files = {

@@ -172,6 +172,16 @@ async function take(chosen: File[]): Promise<void> {
 
 // ---- Events ----
 
+/** A field takes what was typed in it when it is left, which a key for saving or reloading does not do. */
+function commitField(): void {
+  const field = document.activeElement;
+  if (!(field instanceof HTMLInputElement) || field.type !== "text") return;
+  field.blur();
+  field.focus();
+}
+
+// It captures, to come before the keeper saves.
+addEventListener("beforeunload", commitField, { capture: true });
 nameField.addEventListener("change", () => {
   showName(nameField.value.trim() || draft.work.name);
   change({ name: nameField.value }, draft.gesture);
@@ -187,8 +197,10 @@ addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.altKey || !(event.ctrlKey || event.metaKey)) return;
   const key = event.key.toLowerCase();
   const hasOwnHistory = (event.target as Element).closest("dialog, .questions input, .title, .cm-editor");
-  if (key === "s") saveModel(draft.work, notices);
-  else if (key === "o") chooser.click();
+  if (key === "s") {
+    commitField();
+    saveModel(draft.work, notices);
+  } else if (key === "o") chooser.click();
   else if (hasOwnHistory) return;
   else if (key === "y" || (key === "z" && event.shiftKey)) editor.redo();
   else if (key === "z") editor.undo();
