@@ -297,6 +297,16 @@ end
       await tab.shows(/q\[1\] = 3/, ".overrides");
     });
 
+    once("a wrong model opens without the questions and the search field of the last one", async () => {
+      const text = "# qdot eval a.qdot q[1]\nfor i in 1..21\ncoord q[i]\nkinetic q[i]'^2\nend\n";
+      const tab = await show({ name: "many", text });
+      await tab.shows(/eval q/, ".suggestions");
+      await tab.follow(linkTo({ name: "wrong", text: "coord x =" }));
+      await tab.shows(/line 1/, ".model .messages");
+      await tab.shows(/^$/, ".suggestions");
+      assert.equal(await tab.page.getByLabel("Find a name").isVisible(), false);
+    });
+
     test("an endless run or question can be stopped, and gives way to an edit", async () => {
       const tab = await openSpring();
       await tab.click("Questions");

@@ -128,6 +128,7 @@ export class Sliders {
   clear(): void {
     this.rows.clear();
     this.filter.value = "";
+    this.filter.hidden = true;
     this.groups.replaceChildren();
   }
 

@@ -83,6 +83,7 @@ export class Questions {
   clear(): void {
     this.runner.stop();
     this.answers.replaceChildren();
+    this.suggestions.replaceChildren();
     this.subject.model = undefined;
     this.builtFor = "";
     this.showForm(FORMS[0]);
