@@ -162,6 +162,15 @@ for (const name of process.env.QDOT_BROWSERS?.split(",") ?? BROWSERS) {
       assert.equal(await tab.text(), text);
     });
 
+    once("an error outside the text says where it is, and keeps a name's case", async () => {
+      const tab = await openSpring();
+      await tab.follow(linkTo({ name: "set", text: SPRING, settings: { gone: "1" } }));
+      await tab.shows(/in a setting under the sliders.*gone/, ".model .messages");
+      const files = { "part.qdot": btoa("let a = gg") };
+      await tab.follow(linkTo({ name: "whole", text: `include "part.qdot"\n${SPRING}`, files }));
+      await tab.shows(/^gg is not declared/, ".status");
+    });
+
     test("dragging a body sets where it starts", async () => {
       const tab = await show({ name: "pendulum", text: PENDULUM });
       const { mouse } = tab.page;

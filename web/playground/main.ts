@@ -103,7 +103,7 @@ function ran(about: Draft, result: Reported): void {
   if (report) picture.show(report, about.gesture);
   const error = diagnostics.find(({ severity }) => severity === "error");
   const fault =
-    error && sentence(`${error.range ? `Line ${error.line}: ` : ""}${error.text.replace(/`/g, "")}`);
+    error && sentence(`${error.range ? `Line ${error.line}: ` : ""}${error.text}`).replace(/`/g, "");
   picture.showFault(fault ?? "", !report);
   checked(about, result);
   dragging.ran(about, !!report);

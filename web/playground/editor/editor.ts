@@ -150,7 +150,8 @@ export class Editor {
       const { severity, range, file, line } = each;
       const place = range
         ? action(`line ${line}`, () => this.goTo(within(range.from)), "link")
-        : file !== null && html("span", {}, `${file}, line ${line}`);
+        : file !== null &&
+          html("span", {}, file === "--set" ? "in a setting under the sliders" : `${file}, line ${line}`);
       const word = html("strong", {}, severity === "error" ? "Error" : "Warning");
       return html("li", { class: severity }, word, place, ...wording(each));
     };
