@@ -260,6 +260,23 @@ body plank: mass = 1 kg, shape = box(1 m, 0.3 m), at = (x, y), angle = a
       assert.match(await (await tab.ask()).textContent(), /highest\(x\) +0\.1 /);
     });
 
+    once(
+      "the forms serve a model that only has a rotation, and a figure's name may be in capitals",
+      async () => {
+        const text = `param spin = 2
+coord R = rotx(0), R.omega = (spin, 0, 0)
+body ball: mass = 1, shape = sphere(1), at = (0, 0, 0), orientation = R
+simulate 1
+`;
+        const tab = await show({ name: "ball", text });
+        await tab.click("Questions");
+        assertNear(await tab.numbers(), [1, 2, 0]);
+        await tab.click("Sweep");
+        assert.equal(await (await tab.ask()).locator("img").count(), 1);
+        assert.equal(await (await tab.ask("run -o A.SVG")).locator("img").count(), 1);
+      },
+    );
+
     once("a dropped data file is fitted, and used as a table", async () => {
       const tab = await openSpring();
       const rows = Array.from({ length: 41 }, (_, i) =>

@@ -67,13 +67,13 @@ function formulas(markdown: string): Child[] {
 }
 
 function written(name: string, bytes: Uint8Array): Child[] {
-  const type = FIGURES[name.slice(-3)];
+  const type = FIGURES[name.slice(-3).toLowerCase()];
   // As an image, a figure can run no script.
   const figure =
     type &&
     bytes.length < MOST_FIGURE_BYTES &&
     html("img", { src: `data:${type};base64,${toBase64(bytes)}`, alt: name });
-  const rows = name.endsWith(".csv")
+  const rows = /\.csv$/i.test(name)
     ? printed(new TextDecoder().decode(bytes.subarray(0, 2 * MOST_SHOWN)))
     : [];
   return [figure, ...rows, saveButton(name, bytes)];

@@ -29,7 +29,9 @@ const namesOf = ({ model }: Subject, ...kinds: string[]): string[] =>
     .flatMap(({ kind, name }) => (kinds.includes(kind) ? [name] : []))
     .slice(0, MOST_NAMES);
 const inputsOf = (subject: Subject): string[] => namesOf(subject, "param", "coord", "velocity", "state");
-const firstCoordinate = (subject: Subject): string => namesOf(subject, "coord")[0] ?? "";
+/** A rotation is no input, so a model that has only those offers a rate. */
+const firstCoordinate = (subject: Subject): string =>
+  namesOf(subject, "coord")[0] ?? namesOf(subject, "velocity", "state")[0] ?? "";
 const option = (flag: string, value: string): string[] => (value ? [flag, value] : []);
 
 export class Fields {
