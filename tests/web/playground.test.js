@@ -399,6 +399,19 @@ end
       assert.deepEqual([...new Set(requests)], ["/qdot.html"]);
     });
 
+    once("deleting the open model and undoing that leaves one model", async () => {
+      const tab = await show({ name: "doomed", text: SPRING });
+      await tab.enter("m in kg", "4");
+      await tab.click("Gallery");
+      const button = tab.page.locator(".own li", { hasText: "doomed" }).getByRole("button").last();
+      await button.click();
+      await button.click();
+      await tab.click("Close");
+      await tab.enter("m in kg", "5");
+      assert.equal((await tab.ownModels()).filter((text) => text.startsWith("doomed")).length, 1);
+      await tab.shows(/^$/, ".notices");
+    });
+
     test("a link, a file and a live page carry the model, whose text stays text", async () => {
       const text = `# ${MARKUP} θ\n${SPRING}`;
       const tab = await show({ name: MARKUP, text, files: { "../a.csv": btoa("1,2\n3,4\n") } });

@@ -98,6 +98,8 @@ export class Keeper {
     const found = this.shelf.load(id);
     this.shelf.remove(id);
     if (id === this.slot?.id) this.element.textContent = "";
+    // The open work follows the revision that an undo writes, or it would blame that on another tab.
+    if (found && id === this.slot?.id && found.slot.revision === this.slot.revision) found.slot = this.slot;
     return () => found && this.tell(this.shelf.save(found.slot, found.work));
   }
 
