@@ -399,6 +399,21 @@ end
       assert.deepEqual([...new Set(requests)], ["/qdot.html"]);
     });
 
+    once("a link's first change survives an immediate step back and forward", async () => {
+      await show({ name: "pendulum", text: PENDULUM });
+      const tab = await openSpring();
+      await tab.opens(() =>
+        tab.slider("m").evaluate((slider) => {
+          slider.value = 4;
+          slider.dispatchEvent(new Event("input"));
+          history.back();
+        }),
+      );
+      await tab.shows(/particle bob/);
+      await tab.page.evaluate(() => history.forward());
+      await tab.shows(/m = 4 kg/);
+    });
+
     once("deleting the open model and undoing that leaves one model", async () => {
       const tab = await show({ name: "doomed", text: SPRING });
       await tab.enter("m in kg", "4");
@@ -463,8 +478,8 @@ end
       assert.match((await tab.saved(() => tab.page.keyboard.press("Control+s"))).text, /k = 99 N/);
       await type("Name of the model", "homework");
       await tab.reload();
-      assert.equal(await tab.page.title(), "homework – qdot");
       await tab.page.evaluate(() => (window.moves = false));
+      assert.equal(await tab.page.title(), "homework – qdot");
     });
 
     once("a model opens with the file that it includes, as Notepad saves them", async () => {

@@ -79,7 +79,6 @@ export class Keeper {
   openNew(work: Work): void {
     this.open(work, {});
     this.changed(work);
-    this.flush();
   }
 
   openStored(id: string): boolean {
@@ -106,6 +105,8 @@ export class Keeper {
   changed(work: Work): void {
     if (!this.unsaved) setTimeout(() => this.flush(), SAVE_INTERVAL);
     this.unsaved = work;
+    // The first change is saved at once. When a reload or a step back has begun, it is too late to name the work.
+    if (!this.slot) this.flush();
   }
 
   flush(): void {
