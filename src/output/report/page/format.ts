@@ -42,7 +42,7 @@ export const formatName = (name: string): string => name.replace(/''/g, "″").r
 export const withUnit = (text: string, unit: string): string => (unit ? `${text} ${formatUnit(unit)}` : text);
 
 export const sentence = (text: string): string =>
-  text.replace(/^(?!qdot)./, (letter) => letter.toUpperCase()).replace(/\.?$/, ".");
+  text.replace(/^(?!qdot)./, (letter) => letter.toUpperCase()).replace(/[^.?!]$/, "$&.");
 
 export function axisTitle(name: string, unit: string): string {
   return unit ? `${formatName(name)} [${formatUnit(unit)}]` : formatName(name);
