@@ -201,6 +201,19 @@ body plank: mass = 1 kg, shape = box(1 m, 0.3 m), at = (x, y), angle = a
       await tab.shows(/x = 0\.\d+ m, y = 0\.\d+ m, a = lean\n/);
     });
 
+    once("a body that is dragged by its middle hardly turns", async () => {
+      const text = `coord y = 0 m, a = 0 rad
+body plank: mass = 1 kg, shape = box(1 m, 0.3 m), at = (0, y), angle = a
+`;
+      const tab = await show({ name: "plank", text });
+      const [x, y] = await tab.placeOf("plank");
+      await tab.page.mouse.move(x + 1, y + 1);
+      await tab.page.mouse.down();
+      await tab.page.mouse.move(x + 8, y - 30);
+      await tab.page.mouse.up();
+      await tab.shows(/y = 0\.\d+ m, a = -?0(\.[01]\d*)? rad/);
+    });
+
     once("a dragged body keeps to its constraint", async () => {
       const text = PENDULUM.replace("a = 30 deg", "p = (0.6 m, -0.8 m)").replace(
         "(1 m)*(sin(a), -cos(a))",

@@ -20,20 +20,23 @@ const LEAST_REACH = 22; // pixels about a body's centre
 const MOST_STEPS = 12; // toward one place of the pointer
 
 /**
- * One Gauss-Newton step of the coordinates, found by sweeps of Gauss-Seidel. No angle turns by more than half
- * a radian, since the motions are only right to first order.
+ * One Levenberg-Marquardt step of the coordinates, found by sweeps of Gauss-Seidel. Turning costs as much as
+ * missing by its arc at `leverage`, so that a body held near its axis does not spin. Nothing turns by more than
+ * half a radian, since the motions are only right to first order.
  */
-function stepToward(body: Body, arm: Vec, miss: Vec): BodyDrag["start"] {
+function stepToward(body: Body, arm: Vec, miss: Vec, leverage: number): BodyDrag["start"] {
   const motions = body.levers.map(({ moves, turns }) => add(moves, cross(turns, arm)));
   const steps = motions.map(() => 0);
   for (let sweep = 0; sweep < 8; sweep++) {
     motions.forEach((motion, k) => {
-      const step = dot(miss, motion) / dot(motion, motion) || 0;
+      const damping = (leverage * norm(body.levers[k].turns)) ** 2;
+      const step = (dot(miss, motion) - damping * steps[k]) / (dot(motion, motion) + damping) || 0;
       steps[k] += step;
       miss = add(miss, motion, -step);
     });
   }
-  const turn = Math.max(0.5, ...steps.map((step, k) => (body.levers[k].isAngle ? Math.abs(step) : 0)));
+  const angles = body.levers.map(({ isAngle, turns }, k) => Math.abs(steps[k]) * (isAngle ? 1 : norm(turns)));
+  const turn = Math.max(0.5, ...angles);
   return body.levers.map(({ name, value }, k) => ({ name, value: value + (0.5 / turn) * steps[k] }));
 }
 
@@ -133,6 +136,7 @@ export class BodyDragger {
     const miss = sub(hold.to, point);
     if (phase === "move" && norm(times(miss, animation.camera.scale)) < 0.5) return;
     const arm = sub(point, this.player.clip.start.point(body.position));
-    this.onDrag({ phase, body: hold.label, to: hold.to, start: stepToward(body, arm, miss) });
+    const start = stepToward(body, arm, miss, LEAST_REACH / animation.camera.scale);
+    this.onDrag({ phase, body: hold.label, to: hold.to, start });
   }
 }
