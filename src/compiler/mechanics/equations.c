@@ -84,8 +84,10 @@ static bool reads_rows(qd_model *model) {
   qd_model others = *model;
   others.integrals.count = 0;
   qd_places places = qd_model_places(&others, scratch);
-  for (qd_integral *own = model->integrals.at; own != model->integrals.at + model->integrals.count; own++)
+  for (int i = 0; i < model->integrals.count; i++) {
+    qd_integral *own = &model->integrals.at[i];
     if (own->kind == QD_INTEGRAL_PLAIN) qd_places_add(&places, scratch, &own->rate, 1);
+  }
   qd_exprs walk = qd_walk(model->graph, scratch, qd_places_read(&places, scratch), places.count,
                           QD_BIT(QD_RESULT) | QD_HAS_RATE);
   bool reads = false;

@@ -89,8 +89,8 @@ qd_point_rows qd_generic_rows(const qd_model *model, const qd_contact *contact) 
 }
 
 void qd_write_out_pairs(qd_model *model) {
-  for (qd_contact *contact = model->contacts.at; contact != model->contacts.at + model->contacts.count;
-       contact++) {
+  for (int i = 0; i < model->contacts.count; i++) {
+    qd_contact *contact = &model->contacts.at[i];
     if (!contact->is_deferred) continue;
     qd_touch touch = qd_touch_of_rounds(model->graph, model->balls.at[contact->balls[0]].solid,
                                         model->balls.at[contact->balls[1]].solid);

@@ -59,8 +59,10 @@ static qdot_status try_layout(void *context) {
   const qd_model *model = qd_model_build_sampling(t->arena, t->loaded, t->changes);
   if (!model) return QDOT_OK;
   t->hash = hash_of(model->graph, t->arena, primitives_of(model, t->arena, t->decisions_only));
-  for (const qd_contact *own = model->contacts.at; own != model->contacts.at + model->contacts.count; own++)
+  for (int i = 0; i < model->contacts.count; i++) {
+    const qd_contact *own = &model->contacts.at[i];
     if (own->is_deferred) t->hash = qd_mix(qd_mix(t->hash + own->sides[0]) + own->sides[1]);
+  }
   return QDOT_OK;
 }
 
