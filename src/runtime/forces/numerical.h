@@ -124,6 +124,16 @@ qd_solve_result qd_solver_factor(qd_solver *solver, bool exact, qd_basis basis);
 
 // After a change of the solver's own state, or of a surface's share.
 void qd_solver_state_changed(qd_solver *solver);
-// An interaction's inputs at the last state, for its template's kernels.
-const double *qd_solver_gather(qd_solver *solver, int interaction);
+
+// ---- templates.c: each at the last state ----
+
+struct qd_templates *qd_templates_create(qd_arena *arena, const qdot_program *program);
+void qd_solver_run_template(qd_solver *solver, int interaction, double *out);
 void qd_solver_run_sizes(qd_solver *solver, int interaction);
+// Fills a group's places in the output of one of the three kernels that have such.
+void qd_solver_run_group(qd_solver *solver, int group, qd_kernel_id id, double *out);
+
+// ---- guards.c ----
+
+// Those that are awake, at the last solution.
+void qd_solver_guard_interactions(qd_solver *solver, double *guards);

@@ -4,19 +4,15 @@
 // Up to this many sliding surfaces, every combination of their sides is weighed (Dieci and Lopez 2011).
 // Beyond, their jumps are taken to add.
 enum { MOST_MULTIPLIED = 4 };
-enum { GROUP_ARGUMENTS, GROUP_SIZES, GROUP_SURFACES, GROUP_KERNELS };
 
 struct qd_kernels {
   qd_routine routines[QD_N_KERNELS];
   int lengths[QD_N_KERNELS];
   unsigned frame_count, refreshed[QD_N_KERNELS];
-  qd_routine *values, *sizes;               // [templates]
-  qd_routine (*of_switches)[GROUP_KERNELS]; // [switch templates]
 
   double t, *given; // the last state, as it was given
   bool is_as_given; // nothing has been nudged or solved for in the solver's own y
   bool is_solved;
-  double *inputs, *group_values;
   double *first_corner, *corner;
   int *work_place; // [parts] in y, or -1
   int heat_place, supply_place;
@@ -47,52 +43,23 @@ static void find_ledger(qd_arena *arena, const qdot_program *program, struct qd_
   }
 }
 
-static qd_routine bind_template(qd_arena *arena, const qd_kernel *kernel) {
-  qd_routine routine = qd_routine_create(arena, kernel, NULL);
-  qd_routine_prepare(&routine);
-  return routine;
-}
-
-// Returns the most inputs that one has.
-static int bind_switch_templates(qd_arena *arena, const qdot_program *program, struct qd_kernels *k) {
-  int most_inputs = 0, most_switches = 0;
-  k->of_switches = qd_alloc(arena, (size_t)program->switch_templates.count, sizeof *k->of_switches);
-  for (int i = 0; i < program->switch_templates.count; i++) {
-    const qd_switch_template *template = &program->switch_templates.at[i];
-    k->of_switches[i][GROUP_ARGUMENTS] = bind_template(arena, template->arguments);
-    k->of_switches[i][GROUP_SIZES] = bind_template(arena, template->sizes);
-    k->of_switches[i][GROUP_SURFACES] = bind_template(arena, template->surfaces);
-    if (template->n_inputs > most_inputs) most_inputs = template->n_inputs;
-    if (template->n_switches > most_switches) most_switches = template->n_switches;
-  }
-  k->group_values = QD_NEW(arena, double, QD_SURFACE_LENGTH *most_switches);
-  return most_inputs;
-}
-
 static struct qd_kernels *bind_kernels(qd_arena *arena, qd_solver *solver) {
   const qdot_program *program = solver->program;
   struct qd_kernels *k = QD_NEW(arena, struct qd_kernels, 1);
-  int longest = 0, most_inputs = bind_switch_templates(arena, program, k);
+  int longest = 0, most_inputs = 0;
   for (int id = 0; id < QD_N_KERNELS; id++) {
     if (program->kernels[id]) k->routines[id] = qd_routine_create(arena, program->kernels[id], solver->frame);
     solver->outputs[id] = QD_NEW(arena, double, k->lengths[id] = output_length(program, id));
     if (k->lengths[id] > longest) longest = k->lengths[id];
   }
-  k->values = QD_NEW(arena, qd_routine, program->templates.count);
-  k->sizes = QD_NEW(arena, qd_routine, program->templates.count);
-  for (int i = 0; i < program->templates.count; i++) {
-    const qd_template *template = &program->templates.at[i];
-    k->values[i] = bind_template(arena, template->values);
-    k->sizes[i] = bind_template(arena, template->sizes);
-    if (template->n_inputs > most_inputs) most_inputs = template->n_inputs;
-  }
+  for (int i = 0; i < program->templates.count; i++)
+    if (program->templates.at[i].n_inputs > most_inputs) most_inputs = program->templates.at[i].n_inputs;
   longest = program->surfaces.count > 0
                 ? longest + 3 * most_inputs + (int)(sizeof(qd_row_values) / sizeof(double))
                 : 0;
   k->first_corner = QD_NEW(arena, double, longest);
   k->corner = QD_NEW(arena, double, longest);
   k->given = QD_NEW(arena, double, program->n_y);
-  k->inputs = QD_NEW(arena, double, most_inputs);
   find_ledger(arena, program, k);
   return k;
 }
@@ -123,6 +90,7 @@ qd_solver *qd_solver_create(qd_arena *arena, const qdot_program *program, qd_sol
   solver->force = qd_solver_variables(solver, QD_FORCE);
   solver->accel_size = qd_solver_variables(solver, QD_LOCAL) + program->locals.accel_size;
   solver->kernels = bind_kernels(arena, solver);
+  solver->templates = qd_templates_create(arena, program);
   solver->numerical = qd_numerical_create(arena, program);
   return solver;
 }
@@ -324,41 +292,11 @@ static void blend(qd_solver *solver, evaluator evaluate, int which, int length, 
   set_pieces(solver, -1);
 }
 
-static const double *gather(qd_solver *solver, const int *places, int n_from_state, int count) {
-  double *inputs = solver->kernels->inputs;
-  for (int i = 0; i < n_from_state; i++) inputs[i] = solver->y[places[i]];
-  for (int i = n_from_state; i < count; i++) inputs[i] = solver->frame[places[i]];
-  return inputs;
-}
-
-// Fills a group's places in the output of one of the three kernels that have such.
-static void run_group(qd_solver *solver, int index, qd_kernel_id id, double *out) {
-  const qdot_program *program = solver->program;
-  const qd_switch_group *group = &program->switch_groups.at[index];
-  const qd_switch_template *template = &program->switch_templates.at[group->template];
-  int which = id == QD_K_GUARDS ? GROUP_ARGUMENTS : id == QD_K_SURFACES ? GROUP_SURFACES : GROUP_SIZES;
-  double *values = solver->kernels->group_values;
-  qd_routine_run(&solver->kernels->of_switches[group->template][which],
-                 gather(solver, group->inputs, template->n_from_state, template->n_inputs), values);
-  for (int k = 0; k < template->n_switches; k++) {
-    int i = group->switches[k];
-    if (which != GROUP_SURFACES)
-      out[(which == GROUP_SIZES ? program->sizes.guards : 0) + i] = values[k];
-    else if (program->switches.at[i].surface >= 0)
-      ((qd_surface_values *)out)[program->switches.at[i].surface] = ((const qd_surface_values *)values)[k];
-  }
-}
-
-void qd_solver_read_group(qd_solver *solver, int group) {
-  run_group(solver, group, QD_K_GUARDS, solver->outputs[QD_K_GUARDS]);
-  run_group(solver, group, QD_K_OTHER_SIZES, solver->outputs[QD_K_OTHER_SIZES]);
-}
-
 static void run_kernel(qd_solver *solver, int id, double *out) {
   if (solver->program->kernels[id]) qd_routine_run(fresh_routine(solver, id), solver->y, out);
   if (id != QD_K_GUARDS && id != QD_K_OTHER_SIZES && id != QD_K_SURFACES) return;
   for (int i = 0; i < solver->switch_groups.count; i++)
-    run_group(solver, solver->switch_groups.at[i], id, out);
+    qd_solver_run_group(solver, solver->switch_groups.at[i], id, out);
 }
 
 const double *qd_solver_run_on_surface(qd_solver *solver, qd_kernel_id id) {
@@ -373,23 +311,6 @@ const double *qd_solver_run(qd_solver *solver, qd_kernel_id id) {
   return solver->outputs[id];
 }
 
-const double *qd_solver_gather(qd_solver *solver, int interaction) {
-  const qd_interaction *own = &solver->program->interactions.at[interaction];
-  const qd_template *template = &solver->program->templates.at[own->template];
-  return gather(solver, own->inputs, template->n_from_state, template->n_inputs);
-}
-
-static void run_template(qd_solver *solver, int interaction, double *out) {
-  int template = solver->program->interactions.at[interaction].template;
-  qd_routine_run(&solver->kernels->values[template], qd_solver_gather(solver, interaction), out);
-}
-
-void qd_solver_run_sizes(qd_solver *solver, int interaction) {
-  int template = solver->program->interactions.at[interaction].template;
-  qd_routine_run(&solver->kernels->sizes[template], qd_solver_gather(solver, interaction),
-                 (double *)&solver->sizes[interaction].terms);
-}
-
 void qd_solver_evaluate(qd_solver *solver, int interaction) {
   const qdot_program *program = solver->program;
   const qd_interaction *own = &program->interactions.at[interaction];
@@ -397,9 +318,9 @@ void qd_solver_evaluate(qd_solver *solver, int interaction) {
   solver->evaluated_at[interaction] = solver->state_count;
   int end = interaction + 1 < program->interactions.count ? own[1].values : program->n_values;
   if (solver->n_sliding > 0)
-    blend(solver, run_template, interaction, end - own->values, values);
+    blend(solver, qd_solver_run_template, interaction, end - own->values, values);
   else
-    run_template(solver, interaction, values);
+    qd_solver_run_template(solver, interaction, values);
 }
 
 // ---- Solutions ----
@@ -505,43 +426,6 @@ bool qd_solver_rate(void *context, double t, const double *y, double *rate) {
   return true;
 }
 
-// ---- Guards ----
-
-// How far a plane slip from rest is from parting with its force.
-static double alignment(int size, const double *slip, const double *force) {
-  double across[3], length = qd_vec_norm(size, force),
-                    along = length > 0 ? -qd_vec_dot(size, slip, force) / length : 0;
-  for (int r = 0; r < size; r++) across[r] = slip[r] + (length > 0 ? along * force[r] / length : 0);
-  return qd_parting_angle * along - qd_vec_norm(size, across);
-}
-
-// What other rows keep from moving is watched by its acceleration, and by the force that it would share with
-// them.
-static void guard_interaction(qd_solver *solver, int i, const double *displacement, double *guards) {
-  const qd_interaction *own = &solver->program->interactions.at[i];
-  const qd_mode *mode = &solver->modes[i];
-  const qd_row_values *values = qd_solver_rows(solver, i);
-  bool is_still = qd_is_still(mode);
-  double force[3], accel[3];
-  for (int r = 0; r < own->size; r++) {
-    force[r] = !mode->is_locked
-                   ? solver->force[own->row[r]]
-                   : mode->reference[r] +
-                         qd_sparse_dot(qd_jacobian_row(solver->program, i, values, r), displacement);
-    accel[r] = is_still && solver->must_be_numerical ? qd_solver_row_accel(solver, i, r) : 0;
-  }
-  double forwards = own->kind == QD_ROW_FRICTION ? qd_solver_limit(solver, i, QD_FORWARDS, true) : 0;
-  double backwards = own->kind == QD_ROW_FRICTION ? qd_solver_limit(solver, i, QD_BACKWARDS, true) : 0;
-  guards[QD_GUARD_MOTION] =
-      own->size > 1 ? (is_still ? qd_vec_norm(own->size, accel) : alignment(own->size, values->rate, force))
-      : is_still    ? accel[0]
-      : own->kind == QD_ROW_CONTACT ? values->position
-                                    : values->rate[0];
-  guards[QD_GUARD_FORWARDS] =
-      own->size > 1 ? forwards * forwards - qd_vec_dot(own->size, force, force) : forwards + force[0];
-  guards[QD_GUARD_BACKWARDS] = own->size > 1 ? backwards : backwards - force[0];
-}
-
 bool qd_solver_guards(qd_solver *solver, double t, const double *y, double *guards) {
   const qdot_program *program = solver->program;
   if (solver->is_direct && program->kernels[QD_K_ALL_GUARDS] && solver->nudged.count == 0) {
@@ -559,12 +443,6 @@ bool qd_solver_guards(qd_solver *solver, double t, const double *y, double *guar
     guards[*i] = values[*i];
   for (int i = program->guards.limits; i < program->guards.interactions; i++) guards[i] = values[i];
   for (int i = 0; i < *solver->n_surfaces; i++) guards[solver->surfaces[i].index] = solver->surfaces[i].share;
-  qd_solver_run(solver, QD_K_LOADS);
-  if (solver->has_locked) qd_factor_share(solver, solver->numerical->scratch);
-  for (const int *i = solver->awake.at; i < solver->awake.at + solver->awake.count; i++) {
-    qd_row_kind kind = program->interactions.at[*i].kind;
-    if (kind == QD_ROW_CONTACT || (kind == QD_ROW_FRICTION && solver->modes[*i].acts))
-      guard_interaction(solver, *i, solver->numerical->scratch, guards + qd_guard_of(program, *i, 0));
-  }
+  qd_solver_guard_interactions(solver, guards);
   return true;
 }

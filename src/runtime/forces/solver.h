@@ -2,6 +2,8 @@
 // trusted. Any other mode is solved numerically, at a cost that follows what touches.
 //
 //   solver.c    the state, the mode, and running kernels
+//   templates.c the kernels of interactions, and of groups of switches
+//   guards.c    the interactions' guards
 //   solve.c     the numerical solution, in outline
 //   inertia.c   the factors of M
 //   factor.c    the factors of the held rows' Delassus operator, and its rank
@@ -133,6 +135,7 @@ typedef struct qd_solver {
   unsigned *evaluated_at; // [interactions] the count of the state that those are for
   unsigned state_count;
   struct qd_kernels *kernels;
+  struct qd_templates *templates;
   struct qd_numerical *numerical;
 } qd_solver;
 
