@@ -101,6 +101,13 @@ def shapes(bench: Bench) -> Section:
         grows_in_time("From 100 to 300 discs", whole, seconds(300, 3), 6),
         grows_in_time("The same, in the mean of four sizes near each", small, large, 6),
     ]
+    row = bench.process(
+        "eval", BENCH.parent / "examples/dominoes.qdot", "phi[n]", "--at", 2.3, "--set", "n=50", repeats=3
+    )
+    require(abs(float(row.output) + math.pi / 2), "the angle of the last domino", 1e-6)
+    section.targets.append(
+        Target("A row of 50 dominoes falls", f"{duration(row.seconds)}, {row.megabytes:.0f} MB")
+    )
     section.details.append(
         "Each pile settles in its own way. One in which a loose disc goes on rocking takes up to 40% longer."
     )
