@@ -131,7 +131,7 @@ struct qd_templates *qd_templates_create(qd_arena *arena, const qdot_program *pr
 void qd_solver_run_template(qd_solver *solver, int interaction, double *out);
 void qd_solver_run_sizes(qd_solver *solver, int interaction);
 // Fills a group's places in the output of one of the three kernels that have such.
-void qd_solver_run_group(qd_solver *solver, int group, qd_kernel_id id, double *out);
+void qd_solver_run_group(qd_solver *solver, int index, qd_kernel_id id, double *out);
 
 // ---- guards.c ----
 
