@@ -166,7 +166,8 @@ qdot_status qd_method_step(qdot_sim *sim) {
   double t = qd_now(sim), h = method->step;
   double limit = qd_min(sim->horizon > t ? sim->horizon : INFINITY, sim->stretch.next_clock);
   bool reaches = t + h * (1 + qd_noticeable) >= limit;
-  if (reaches) h = limit - t;
+  // A step that rounding alone would change keeps its length, so that it counts as like the last.
+  if (reaches && limit - t < h * (1 - qd_noticeable)) h = limit - t;
   double safe = qd_step_length_limit(sim, h);
   reaches &= safe == h;
   h = safe;
