@@ -69,5 +69,11 @@ void *qd_list_reserve(qd_arena *arena, void *at, int count, int *capacity, size_
 
 typedef QD_LIST(int) qd_ints;
 
+static inline bool qd_ints_have(const qd_ints *list, int value) {
+  for (int i = 0; i < list->count; i++)
+    if (list->at[i] == value) return true;
+  return false;
+}
+
 // The loop over a list of ints, as pointers.
 #define QD_EACH(i, list) for (const int *i = (list).at; i < (list).at + (list).count; i++)

@@ -3,9 +3,7 @@
 // ---- Which solids are balls ----
 
 static void add_once(qd_arena *arena, qd_ints *list, int index) {
-  for (int i = 0; i < list->count; i++)
-    if (list->at[i] == index) return;
-  QD_PUSH(arena, *list, index);
+  if (!qd_ints_have(list, index)) QD_PUSH(arena, *list, index);
 }
 
 // False unless each component of the centre is a coordinate, and nothing else turns it but coordinates.

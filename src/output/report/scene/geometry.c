@@ -25,12 +25,6 @@ bool qd_stays(qd_scene *s, const qd_expr *roots, int count) {
   return true;
 }
 
-bool qd_ints_have(const qd_ints *list, int value) {
-  for (int i = 0; i < list->count; i++)
-    if (list->at[i] == value) return true;
-  return false;
-}
-
 static int compare_ints(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
 qd_ints qd_coordinates_in(qd_scene *s, const qd_expr *roots, int count) {

@@ -77,7 +77,6 @@ bool qd_differs_from_zero(qd_scene *s, qd_vector v);
 bool qd_stays(qd_scene *s, const qd_expr *roots, int count); // whatever the time and the state
 // The coordinates that the values truly depend on, rising.
 qd_ints qd_coordinates_in(qd_scene *s, const qd_expr *roots, int count);
-bool qd_ints_have(const qd_ints *list, int value);
 // Whether a vector is constant in a body's own axes.
 bool qd_turns_with(qd_scene *s, const qd_actor *actor, qd_vector direction);
 qd_vector qd_resolved(qd_scene *s, qd_vector v);
