@@ -250,7 +250,6 @@ qdot_program *qd_dynamics_compile(qd_equations *equations, bool interpret, qdot_
 
   form_free_motion(&s);
   qd_system_form_interactions(&s);
-  qd_system_form_spheres(&s);
   qd_system_form_templates(&s);
   qd_system_form_guards(&s);
   qd_system_form_direct(&s);
@@ -265,7 +264,10 @@ qdot_program *qd_dynamics_compile(qd_equations *equations, bool interpret, qdot_
   program->replays = is_large_and_smooth(program);
   program->has_broad_phase = program->outputs[QD_K_RATE].count == 0 && model->contacts.count > FEW_CONTACTS;
   form_other_kernels(&s);
-  qd_system_form_switch_groups(&s);
+  if (program->has_broad_phase) {
+    qd_system_form_spheres(&s);
+    qd_system_form_switch_groups(&s);
+  }
   qd_system_output_guards(&s);
   qd_system_form_sizes(&s);
   compile_kernels(program);

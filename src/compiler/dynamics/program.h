@@ -140,7 +140,7 @@ typedef struct qdot_program {
 
   QD_LIST(qd_interaction) interactions;
   QD_LIST(qd_template) templates;
-  qd_bounding_sphere *spheres; // [bodies]
+  qd_bounding_sphere *spheres; // [bodies] for the broad phase
   QD_LIST(qd_coupled_load) loads;
   QD_LIST(qd_switch) switches;
   QD_LIST(qd_switch_group) switch_groups;

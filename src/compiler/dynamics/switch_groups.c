@@ -138,7 +138,7 @@ static void take_switch(const qd_listing *l, const bool *is_lasting, int index, 
 
 void qd_system_form_switch_groups(qd_system *s) {
   qdot_program *program = s->program;
-  if (!program->has_broad_phase || program->switches.count == 0) return;
+  if (program->switches.count == 0) return;
   qd_listing l = qd_listing_create(s);
   const bool *is_lasting = find_lasting(s, l.scratch);
   qd_ints switches = {0};
