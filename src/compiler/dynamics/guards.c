@@ -183,13 +183,13 @@ void qd_system_form_guards(qd_system *s) {
 
 void qd_system_output_guards(qd_system *s) {
   qdot_program *program = s->program;
-  for (int i = 0; i < program->guards.interactions; i++) {
-    bool is_switch = i < program->switches.count;
-    if (is_switch && program->switches.at[i].group >= 0) s->guards[i] = QD_NONE;
-    if (s->guards[i] == QD_NONE) continue;
-    if (is_switch) QD_PUSH(s->arena, program->lasting_switches, i);
-    qd_system_output(s, QD_K_GUARDS, i, &s->guards[i], 1);
-  }
+  for (int i = 0; i < program->switches.count; i++)
+    if (program->switches.at[i].group < 0)
+      QD_PUSH(s->arena, program->lasting_switches, i);
+    else
+      s->guards[i] = QD_NONE;
+  for (int i = 0; i < program->guards.interactions; i++)
+    if (s->guards[i] != QD_NONE) qd_system_output(s, QD_K_GUARDS, i, &s->guards[i], 1);
   qd_arena *scratch = qd_arena_child(s->arena);
   output_surfaces(s, scratch);
   qd_arena_free(scratch);

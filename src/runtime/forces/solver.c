@@ -295,8 +295,7 @@ static void blend(qd_solver *solver, evaluator evaluate, int which, int length, 
 static void run_kernel(qd_solver *solver, int id, double *out) {
   if (solver->program->kernels[id]) qd_routine_run(fresh_routine(solver, id), solver->y, out);
   if (id != QD_K_GUARDS && id != QD_K_OTHER_SIZES && id != QD_K_SURFACES) return;
-  for (int i = 0; i < solver->switch_groups.count; i++)
-    qd_solver_run_group(solver, solver->switch_groups.at[i], id, out);
+  QD_EACH(group, solver->switch_groups) qd_solver_run_group(solver, *group, id, out);
 }
 
 const double *qd_solver_run_on_surface(qd_solver *solver, qd_kernel_id id) {
@@ -439,8 +438,7 @@ bool qd_solver_guards(qd_solver *solver, double t, const double *y, double *guar
   else if (!qd_solver_solve(solver, t, y))
     return false;
   const double *values = qd_solver_run(solver, QD_K_GUARDS);
-  for (const int *i = solver->switches.at; i < solver->switches.at + solver->switches.count; i++)
-    guards[*i] = values[*i];
+  QD_EACH(i, solver->switches) guards[*i] = values[*i];
   for (int i = program->guards.limits; i < program->guards.interactions; i++) guards[i] = values[i];
   for (int i = 0; i < *solver->n_surfaces; i++) guards[solver->surfaces[i].index] = solver->surfaces[i].share;
   qd_solver_guard_interactions(solver, guards);

@@ -96,10 +96,11 @@ static void list_watched(qdot_sim *sim) {
 void qd_guards_bound(qdot_sim *sim) {
   const qd_guards_at *at = &sim->program->guards;
   qd_stretch *stretch = &sim->stretch;
-  for (int guard = at->limits; guard < at->extremes; guard++) stretch->bounds[guard] = unbounded;
   qd_pieces_bound(sim);
-  for (int guard = at->limits; guard < at->extremes; guard++)
+  for (int guard = at->limits; guard < at->extremes; guard++) {
+    stretch->bounds[guard] = unbounded;
     if (!sim->state.limit_passed[guard - at->limits]) stretch->bounds[guard].high = 0;
+  }
   QD_EACH(i, sim->solver->awake) bound_interaction(sim, *i);
   list_watched(sim);
 }

@@ -24,9 +24,7 @@ struct qd_nearby {
   qd_range *point; // [1 + n_y]
   bool *was_awake; // [interactions]
   bool *must_stay; // [switch groups]
-  double t;        // of the state at which switches wake
-  const double *y;
-  int age; // of the inner box, in steps
+  int age;         // of the inner box, in steps
 };
 
 struct qd_nearby *qd_nearby_create(qd_arena *arena, const qdot_program *program) {
@@ -89,7 +87,7 @@ static bool is_touching(const qdot_sim *sim, int contact) {
 }
 
 // A switch that has just taken its side must not wake on its bound again at the same instant.
-static void list_switch_groups(qdot_sim *sim) {
+static void list_switch_groups(qdot_sim *sim, double t, const double *y) {
   const qdot_program *program = sim->program;
   struct qd_nearby *nearby = sim->nearby;
   qd_ints *groups = &sim->solver->switch_groups;
@@ -106,7 +104,7 @@ static void list_switch_groups(qdot_sim *sim) {
       groups->at[groups->count++] = i;
     nearby->must_stay[i] = false;
   }
-  qd_pieces_follow_groups(sim, nearby->t, nearby->y);
+  qd_pieces_follow_groups(sim, t, y);
 }
 
 // A contact's friction follows it, and goes with it.
@@ -119,10 +117,10 @@ static bool may_act(qdot_sim *sim, int i, const box *b, bool may_last_act) {
   return qd_range_least(gap) <= qd_law_slack * sim->solver->sizes[i].terms.position;
 }
 
-static void make_outer_box(qdot_sim *sim, double margin) {
+static void make_outer_box(qdot_sim *sim, double margin, double t, const double *y) {
   struct qd_nearby *nearby = sim->nearby;
   put_around(sim, nearby->inner.ranges, OUTER_WIDTH / 2, margin, &nearby->outer);
-  if (sim->program->switch_groups.count > 0) list_switch_groups(sim);
+  if (sim->program->switch_groups.count > 0) list_switch_groups(sim, t, y);
   nearby->near.count = 0;
   bool is_near = true;
   for (int i = 0; i < sim->program->interactions.count; i++)
@@ -159,40 +157,36 @@ static double margin_for(const qdot_sim *sim, const qd_range *ranges) {
   return STEPS_WIDE * margin;
 }
 
-static void make_box(qdot_sim *sim, const qd_range *ranges, double margin) {
+static void make_box(qdot_sim *sim, const qd_range *ranges, double margin, double t, const double *y) {
   struct qd_nearby *nearby = sim->nearby;
   put_around(sim, ranges, STEPS_WIDE, margin, &nearby->inner);
   nearby->age = 0;
   bool is_too_wide = nearby->outer.margin > TOO_WIDE * OUTER_WIDTH * margin &&
                      is_crowded(sim, nearby->near.count, sim->program->interactions.count);
   if (is_too_wide || !holds(sim->program, &nearby->outer, nearby->inner.ranges))
-    make_outer_box(sim, qd_max(OUTER_WIDTH * margin, nearby->outer.margin / TOO_WIDE));
+    make_outer_box(sim, qd_max(OUTER_WIDTH * margin, nearby->outer.margin / TOO_WIDE), t, y);
   list_awake(sim);
 }
 
 bool qd_nearby_cover(qdot_sim *sim, const qd_range *ranges, double t, const double *y) {
   struct qd_nearby *nearby = sim->nearby;
   if (!nearby) return false;
-  nearby->t = t;
-  nearby->y = y;
   bool is_inside = holds(sim->program, &nearby->inner, ranges);
   if (is_inside && ++nearby->age % OLD_AGE != 0 && !are_many_awake(sim)) return false;
   double margin = margin_for(sim, ranges), narrower = nearby->inner.margin / TOO_WIDE;
   if (is_inside && narrower <= margin) return false;
-  make_box(sim, ranges, is_inside ? narrower * (margin > 0) : qd_max(margin, narrower));
+  make_box(sim, ranges, is_inside ? narrower * (margin > 0) : qd_max(margin, narrower), t, y);
   for (int narrowed = 0; narrowed < 2 && are_many_awake(sim); narrowed++)
-    make_box(sim, ranges, nearby->inner.margin / TOO_WIDE);
+    make_box(sim, ranges, nearby->inner.margin / TOO_WIDE, t, y);
   return true;
 }
 
 void qd_nearby_restart(qdot_sim *sim, double t, const double *y) {
   struct qd_nearby *nearby = sim->nearby;
   if (!nearby) return;
-  nearby->t = t;
-  nearby->y = y;
   for (int i = 0; i <= sim->program->n_y; i++) nearby->point[i] = qd_range_point(i == 0 ? t : y[i - 1]);
   put_around(sim, nearby->point, 0, 0, &nearby->inner);
   nearby->age = 0;
-  make_outer_box(sim, 0);
+  make_outer_box(sim, 0, t, y);
   list_awake(sim);
 }
